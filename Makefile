@@ -1,0 +1,60 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+# Kernels and nbdev start `python` from the path.
+export PATH := $(BIN):$(PATH)
+
+SMALL_ENCODER := sentence-transformers/all-MiniLM-L6-v2
+PAPERS_OPTIONS := dataset train_data encoder preset seeds device quick rerun output
+
+.PHONY: report papers test test-elmo export lock
+
+report: .venv/installed
+	$(BIN)/papermill nbs/ablation.ipynb reports/ablation-sample.ipynb --no-progress-bar \
+		-p dataset sample -p encoder $(SMALL_ENCODER)
+
+# For example: make papers train_data=full preset=paper
+papers: .venv/installed
+	$(BIN)/papermill nbs/papers.ipynb reports/papers.ipynb --no-progress-bar $(foreach name,$(PAPERS_OPTIONS),\
+		$(if $(filter command line,$(origin $(name))),-p $(name) '$($(name))'))
+
+test: .venv/installed
+	$(BIN)/python tests/check_export.py
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/nbdev_test --n_workers 0
+	$(BIN)/pytest
+
+# After editing a notebook in nbs/.
+export: .venv/installed
+	$(BIN)/ruff format .
+	$(BIN)/nbdev_clean
+	$(BIN)/nbdev_export
+
+.venv/installed: requirements.lock settings.ini
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+# torch is pinned without its build tag, and CUDA's packages are left for pip to add.
+lock:
+	rm -rf .venv-lock
+	$(PYTHON) -m venv .venv-lock
+	.venv-lock/bin/pip install --quiet torch==2.13.0
+	.venv-lock/bin/pip install --quiet --editable '.[dev]'
+	.venv-lock/bin/pip freeze --exclude-editable \
+		| sed -E 's/\+.*//; /^(nvidia-|cuda-|triton=)/d' > requirements.lock
+	rm -rf .venv-lock
+
+# allennlp's own pins cannot be met, so it goes in without them, in a separate environment.
+.venv-elmo:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet torch==2.14.1 torchvision==0.29.1 \
+		&& $@/bin/pip install --quiet --editable . 'transformers<5' 'huggingface_hub<1' spacy \
+			cached-path h5py nltk lmdb more-itertools termcolor dill base58 tensorboardX fairscale \
+			pytest hypothesis \
+		&& $@/bin/pip install --quiet --no-deps allennlp==2.10.1 || { rm -rf $@; exit 1; }
+
+test-elmo: .venv-elmo
+	.venv-elmo/bin/pytest tests/test_elmo.py

@@ -1,0 +1,63 @@
+"""Small inputs that several test files share."""
+
+import json
+
+import numpy as np
+import torch
+
+from fgtyping.batches import Examples
+from fgtyping.config import Config
+from fgtyping.datasets import Mention, Split, from_tokens
+from fgtyping.network import Network
+from fgtyping.ontology import Ontology
+
+CPU = torch.device("cpu")
+TREE = Ontology(["/a/b/c", "/a/d", "/e"])
+# (words, first, last): short and long, at each edge, all mention, and a segment with no context
+SHAPES = [(33, 4, 6), (7, 0, 1), (3, 0, 3), (18, 17, 18), (45, 8, 24), (70, 66, 68), (1, 0, 1)]
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    return path
+
+
+def record(text, start, end, *types):
+    return {"text": text, "mentions": [{"start": start, "end": end, "types": list(types)}]}
+
+
+def toy_problem(layers=1, **options):
+    """A float64 network with every weight random, a batch of SHAPES, and its targets."""
+    torch.manual_seed(0)
+    split = Split.from_sentences(
+        from_tokens(["w"] * words, [Mention(first, last)]) for words, first, last in SHAPES
+    )
+    vectors = torch.randn(sum(words for words, _, _ in SHAPES), layers, 6, dtype=torch.float64)
+    batch = Examples(split).batch(np.arange(len(SHAPES)), lambda _: vectors, CPU)
+    config = Config().changed(word_size=5, state_size=4, **options)
+    network = Network(config, TREE, vectors, torch.full((len(TREE),), 0.3)).double().eval()
+    for weights in network.parameters():
+        weights.data.normal_(std=0.5)
+    return network, batch, (torch.rand(len(SHAPES), len(TREE)) < 0.5).double()
+
+
+def projected_sentences(network, batch):
+    """Each sentence's word vectors, standardised, mixed and projected one word at a time."""
+    layer = network.word_input
+    mix = [1.0] if layer.mix is None else layer.mix[:, 0].softmax(0)
+    words = [
+        layer.project(
+            sum(m * v for m, v in zip(mix, word * layer.scale + layer.shift, strict=True))
+        )
+        for word in batch.vectors
+    ]
+    return torch.stack(words).split(batch.lengths)
+
+
+def assert_same_loss_and_gradients(network, loss, expected):
+    torch.testing.assert_close(loss, expected)
+    names, weights = zip(*network.named_parameters(), strict=True)
+    found, wanted = (torch.autograd.grad(value, weights) for value in (loss, expected))
+    torch.testing.assert_close(
+        dict(zip(names, found, strict=True)), dict(zip(names, wanted, strict=True))
+    )

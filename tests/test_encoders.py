@@ -1,0 +1,133 @@
+import shutil
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch
+from helpers import CPU
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tokenizers import ByteLevelBPETokenizer
+from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
+
+from fgtyping.batches import MAX_WORDS, Examples
+from fgtyping.datasets import Mention, Split, from_text, from_tokens
+from fgtyping.encoders import SMALL_ENCODER, Passage, frozen_encoder
+from fgtyping.encoders.cache import CachedEncoder
+from fgtyping.encoders.passages import natural
+from fgtyping.encoders.transformer import TransformerEncoder
+from fgtyping.errors import InputError
+
+
+def passage_of(sentence):
+    return Passage(sentence.text, np.array(sentence.word_starts), np.array(sentence.word_ends))
+
+
+@pytest.fixture(scope="module")
+def tiny_bpe(tmp_path_factory):
+    """A folder with a random RoBERTa of 30 positions and a byte-level tokenizer."""
+    folder, tokenizer = tmp_path_factory.mktemp("bpe"), ByteLevelBPETokenizer(trim_offsets=True)
+    tokenizer.train_from_iterator(["Oslo is cold."] * 3, special_tokens=["<s>", "<pad>"])
+    PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer._tokenizer, pad_token="<pad>"
+    ).save_pretrained(folder)
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "intermediate_size": 8}
+    config = RobertaConfig(vocab_size=300, num_hidden_layers=2, max_position_embeddings=32, **sizes)
+    RobertaModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module", params=["WordPiece", "BPE"])
+def encoder(request, tiny_bpe):
+    return frozen_encoder(SMALL_ENCODER if request.param == "WordPiece" else tiny_bpe, None, CPU)
+
+
+@pytest.fixture(autouse=True)
+def float32(monkeypatch):
+    monkeypatch.setattr("fgtyping.hardware.fast_dtype", lambda _: torch.float32)
+
+
+# A change to these spellings must raise SPELLING_VERSION, or cached vectors go stale.
+@pytest.mark.parametrize(
+    ("raw", "tokenised"),
+    [
+        ("They don't pay (yet), it's said.", "They do n't pay -LRB- yet -RRB- , it 's said ."),
+        ('He said "no" to $5, or 3%.', "He said `` no '' to $ 5 , or 3 % ."),
+        ('The "Blue" MGM/UA film is low-key.', "The '' Blue '' MGM\\/UA film is low - key ."),
+    ],
+)
+def test_raw_and_tokenised_text_reach_the_encoder_alike(raw, tokenised):
+    assert natural(passage_of(from_tokens(tokenised.split()))).text == raw
+    assert natural(passage_of(from_text(raw))).text == raw
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.sampled_from(["Oslo", "Tromsøya", "\u200b", "\ufffd", "東京", "."]),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_a_word_is_the_mean_of_its_own_subwords(encoder, tokens):
+    passage = natural(passage_of(from_tokens(tokens)))
+    encoded = encoder.tokenizer(passage.text, return_offsets_mapping=True, return_tensors="pt")
+    spans = encoded.pop("offset_mapping")[0].tolist()
+    if len(spans) > encoder.longest:
+        return
+    layers = encoder.model(**encoded, output_hidden_states=True).hidden_states
+    states = torch.stack([layers[number][0] for number in encoder.averaged]).mean(0)
+    for vector, start, end in zip(
+        encoder([passage])[:, 0], passage.starts, passage.ends, strict=True
+    ):
+        own = [n for n, (first, last) in enumerate(spans) if max(first, start) < min(last, end)]
+        expected = states[own].mean(0) if own else torch.zeros(encoder.size)
+        torch.testing.assert_close(vector, expected, atol=1e-4, rtol=0)
+
+
+def test_no_word_is_lost_past_the_encoders_length(encoder):
+    long, short = (passage_of(from_tokens(["q1x2z3j4"] * count)) for count in (120, 2))
+    vectors = encoder([short, long, short])
+    assert len(vectors) == 124 and (vectors.abs().sum((1, 2)) > 0).all()
+    torch.testing.assert_close(vectors[:2], vectors[-2:])
+
+
+@given(st.integers(1, 700), st.data())
+def test_a_window_holds_its_mention_and_the_words_around_it(words, data):
+    first = data.draw(st.integers(0, words - 1))
+    last = data.draw(st.integers(first + 1, min(first + 10, words)))
+    sentences = [from_tokens([]), from_tokens(list(map(str, range(words))), [Mention(first, last)])]
+    examples = Examples(Split.from_sentences(sentences))
+    [passage], _ = examples.passages(np.arange(1))
+    window = [int(word) for word in passage.words()]
+    assert window[slice(*examples.spans[0])] == list(range(first, last))
+    assert len(window) == min(words, MAX_WORDS)
+    assert window[0] <= max(first - 40, 0) and window[-1] >= min(last + 40, words - 1)
+
+
+def test_the_cache_encodes_each_passage_once(encoder):
+    whole, cut = (passage_of(from_text("Turin-based", spans)) for spans in ([], [Mention(0, 5)]))
+    seen = []
+    with encoder.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs[0])):
+        for passages in ([whole, whole], [cut, whole]):
+            with closing(CachedEncoder(encoder)) as cache:
+                cache.fill(passages)
+                vectors = cache(passages)
+    assert [len(passage.starts) for passage in seen] == [1, 2]
+    torch.testing.assert_close(vectors.float(), encoder([cut, whole]), atol=5e-3, rtol=1e-3)
+
+
+def test_identity_follows_the_weights_and_layers_not_the_name(tiny_bpe, tmp_path):
+    copy = str(shutil.copytree(tiny_bpe, tmp_path / "copy"))
+    original = TransformerEncoder(tiny_bpe).identity
+    assert TransformerEncoder(copy).identity == original
+    assert TransformerEncoder(copy, [2]).identity != original
+    RobertaModel(RobertaConfig.from_pretrained(copy)).save_pretrained(copy)
+    assert TransformerEncoder(copy).identity != original
+
+
+def test_bad_encoders_are_named(tiny_bpe, tmp_path):
+    with pytest.raises(InputError, match="Cannot load the encoder"):
+        TransformerEncoder(str(tmp_path))
+    with pytest.raises(InputError, match="layers 1 to 2"):
+        TransformerEncoder(tiny_bpe, [3])

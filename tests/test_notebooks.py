@@ -1,0 +1,89 @@
+"""The experiment notebooks, run through papermill as users run them."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fgtyping.datasets.split import without
+from fgtyping.environment import checkout
+from fgtyping.experiments.ablation import STUDIES
+from fgtyping.experiments.results import Study
+from fgtyping.experiments.search import fold_datasets
+
+COLUMNS = "dataset train_data encoder study variant seed strict macro_f1 micro_f1"
+MORE_COLUMNS = "macro_precision macro_recall roc_auc pr_auc"
+
+
+def papermill(notebook, folder, **parameters):
+    """Run from `folder`. With piped input, papermill would overwrite the notebook."""
+    command = [
+        Path(sys.executable).with_name("papermill"),
+        checkout() / "nbs" / f"{notebook}.ipynb",
+    ]
+    for name, value in parameters.items():
+        command += ["-p", name, str(value)]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    return subprocess.run(command, cwd=folder, text=True, **streams)
+
+
+def quick_report(notebook, folder, **parameters):
+    finished = papermill(notebook, folder, quick="true", output="out", **parameters)
+    assert finished.returncode == 0, finished.stderr
+    assert f"The report is at {folder / 'out' / 'report.html'}" in finished.stderr
+    markdown, page = ((folder / "out" / name).read_text() for name in ("README.md", "report.html"))
+    figures = re.findall(r"!\[.*\]\((.*)\)", markdown)
+    assert figures and all((folder / "out" / name).is_file() for name in figures)
+    assert re.findall(r'src="(.{14})', page) == ["data:image/png"] * len(figures)
+    assert not re.search(r"\bnan\b", markdown)
+    results = pd.read_csv(folder / "out" / "results.csv")
+    assert {*COLUMNS.split(), *MORE_COLUMNS.split()} <= set(results)
+    return markdown, results.set_index("variant")
+
+
+def test_the_quick_ablation_runs_every_variant(tmp_path):
+    markdown, results = quick_report("ablation", tmp_path)
+    assert {name for study in STUDIES.values() for name in study} < set(results.index)
+    assert results["run"].nunique() == 15 and set(results["seed"]) == {0}
+    assert results["macro_f1"].drop("Majority class").min() > results["macro_f1"]["Majority class"]
+    assert results["mean_steps"]["DSAM-AMC"] > results["mean_steps"]["Three-length-Att"]
+    assert "model-labelled" in markdown and "from one seed" in markdown
+
+
+def test_the_quick_benchmark_with_a_search(tmp_path):
+    markdown, results = quick_report("benchmark", tmp_path, folds=2)
+    assert {"DSAM, searched", "DSAM + PAN-M", "Attentive + AN"} < set(results.index)
+    search = Study.load(tmp_path / "out").facts["details"]["search"]
+    assert [sum(folds) for folds in search.values()] == sorted(
+        map(sum, search.values()), reverse=True
+    )
+    assert "2-fold cross-validation" in markdown and "Published" not in markdown
+
+
+def test_the_quick_noise_study(tmp_path):
+    markdown, results = quick_report("noise", tmp_path)
+    assert len(results) == 13
+    assert markdown.count("| PAN-A, level 2 |") == 3  # under both decoders, and for its attention
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"datset": "bbn"}, "Did you mean 'dataset'"),
+        ({"studies": "lenghts"}, "Did you mean 'lengths'"),
+    ],
+)
+def test_a_mistyped_parameter_stops_the_run(tmp_path, parameters, message):
+    finished = papermill("ablation", tmp_path, output="out", **parameters)
+    assert finished.returncode != 0 and message in finished.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_folds_share_no_sentence(sample):
+    for fold in fold_datasets(sample, 3):
+        assert len(without(without(fold.train, fold.test), fold.dev)) == len(fold.train)
+        assert len(without(fold.dev, fold.test)) == len(fold.dev)
+        assert len(fold.train) + len(fold.dev) + len(fold.test) == len(sample.train)

@@ -1,0 +1,90 @@
+"""Counts on the real corpora. Each test runs if its files are in the data folder."""
+
+import pytest
+
+from fgtyping import load_dataset
+from fgtyping.datasets import read_split
+from fgtyping.datasets.split import clusters, without
+from fgtyping.environment import data_folder
+from fgtyping.experiments.runs import Run
+from fgtyping.ontology import Ontology, read_ontology
+
+
+def found(*names):
+    paths = [data_folder() / name for name in names]
+    if not all(path.is_file() for path in paths):
+        pytest.skip(f"{names[0]} is not in the data folder")
+    return paths[0]
+
+
+def majority(dataset):
+    record = Run(None, dataset.train, dataset.dev, dataset.test).measure("cpu")
+    scores = record["decoders"]["path"]["scores"]
+    return [round(100 * scores[name], 1) for name in ("strict", "macro_f1", "micro_f1")]
+
+
+@pytest.mark.parametrize(
+    ("name", "sentences", "mentions", "skipped"),
+    [
+        ("bbn/train-slice.json", 2525, 2646, 0),
+        ("bbn/test.json", 6431, 13282, 484),
+        ("ontonotes/dev.json", 256, 2202, 0),
+        ("ontonotes/test.json", 1074, 8963, 0),
+        ("figer/train-slice.json", 8953, 8999, 1),
+        ("figer/test.json", 434, 563, 0),
+        ("formats/figer-bio.label", 434, 563, 0),
+        ("formats/shimaoka-tsv.txt", 256, 2201, 0),
+    ],
+)
+def test_file_counts(name, sentences, mentions, skipped):
+    split, repairs = read_split(found(name), skip_invalid=True)
+    assert (len(split.mentions), len(repairs.skipped)) == (mentions, skipped)
+    assert len(split) == pytest.approx(sentences, abs=1)
+
+
+def test_two_formats_of_figer_agree():
+    bio, afet = (read_split(found(n))[0] for n in ("formats/figer-bio.label", "figer/test.json"))
+    assert bio.names() == afet.names()
+
+
+def test_bbn():
+    found("bbn/train-slice.json", "bbn/test.json")
+    bbn = load_dataset("bbn", train_data="slice")
+    notes = " ".join(bbn.notes)
+    for fact in ("Skipped 484", "/FACILITY in 95", "Dropped 6", "8 test type(s), on 55 mention"):
+        assert fact in notes
+    assert bbn.train.distant and "/FAC" not in bbn.ontology.index
+    assert len(without(bbn.train, bbn.test)) == len(bbn.train)
+    assert clusters(bbn.test).max() < 459  # by document
+    assert majority(bbn) == pytest.approx([22, 22, 16], abs=0.5)
+
+
+def test_ontonotes():
+    found("ontonotes/train-slice.json", "ontonotes/dev.json", "ontonotes/test.json")
+    ontonotes = load_dataset("ontonotes", train_data="slice")
+    assert len(ontonotes.train.mentions) == 3000
+    assert not any("geograpy" in name for name in ontonotes.ontology.types)
+
+
+def test_figer():
+    found("figer/train-slice.json", "figer/test.json", "figer/types.txt")
+    figer = load_dataset("figer", train_data="slice")
+    assert set(figer.ontology.types) == set(read_ontology(found("figer/types.txt")).types)
+    assert sum("Renamed" in note for note in figer.notes) == 3
+
+
+def test_ultrafine():
+    found(*(f"ultrafine/{name}" for name in ("train.json", "dev.json", "test.json", "types.txt")))
+    ultrafine = load_dataset("ultrafine")
+    assert (len(ultrafine.ontology), ultrafine.ontology.levels.max()) == (10331, 1)
+    assert len(ultrafine.dev.mentions) == len(ultrafine.test.mentions) == 1998
+
+
+def test_fewnerd():
+    found("fewnerd/train.txt", "fewnerd/dev.txt", "fewnerd/test.txt")
+    fewnerd = load_dataset("fewnerd", train_data="slice")
+    levels = Ontology(fewnerd.train.types).levels.tolist()
+    assert (levels.count(1), levels.count(2), len(levels)) == (8, 66, 74)
+    assert 9900 < len(fewnerd.train) <= 10000
+    if any("not the official" in note for note in fewnerd.notes):
+        assert (len(fewnerd.dev.mentions), len(fewnerd.test.mentions)) == (5829, 11618)
