@@ -28,6 +28,8 @@ test: .venv/installed
 # After editing a notebook in nbs/.
 export: .venv/installed
 	$(BIN)/ruff format .
+	$(BIN)/jupyter nbconvert --log-level WARN --inplace --ClearOutputPreprocessor.enabled=True \
+		nbs/*.ipynb nbs/*/*.ipynb
 	$(BIN)/nbdev_clean
 	$(BIN)/nbdev_export
 

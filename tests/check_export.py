@@ -1,5 +1,6 @@
 """Fail unless `fgtyping/` is exactly what the cleaned notebooks export. Works on a copy."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -25,4 +26,8 @@ with TemporaryDirectory() as scratch:
     stale = sorted({str(name) for name, _ in contents(ROOT).items() ^ contents(copy).items()})
 if stale:
     sys.exit("Run `make export`, and delete modules that no notebook exports:\n" + "\n".join(stale))
+for path in ROOT.glob("nbs/**/[!.]*.ipynb"):
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    if ".ipynb_checkpoints" not in path.parts and any(cell.get("outputs") for cell in cells):
+        sys.exit(f"{path} holds outputs. Run `make export`.")
 print("The export matches the notebooks.")

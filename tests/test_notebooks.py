@@ -1,5 +1,6 @@
 """The experiment notebooks, run through papermill as users run them."""
 
+import json
 import re
 import subprocess
 import sys
@@ -42,6 +43,13 @@ def quick_report(notebook, folder, **parameters):
     results = pd.read_csv(folder / "out" / "results.csv")
     assert {*COLUMNS.split(), *MORE_COLUMNS.split()} <= set(results)
     return markdown, results.set_index("variant")
+
+
+@pytest.mark.parametrize("notebook", ["ablation", "benchmark", "noise", "papers"])
+def test_the_defaults_are_tagged_so_that_papermill_overrides_them(notebook):
+    cells = json.loads((checkout() / "nbs" / f"{notebook}.ipynb").read_text())["cells"]
+    [defaults] = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
+    assert defaults["source"][0].startswith("dataset = ")
 
 
 def test_the_quick_ablation_runs_every_variant(tmp_path):
