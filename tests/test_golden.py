@@ -1,0 +1,36 @@
+"""Seeded training losses. If one moves, the committed reports are stale: see docs/development.md."""
+
+import numpy as np
+import pytest
+import torch
+
+from fgtyping import EntityTyper
+
+GOLDEN = {
+    ("dsam", "plain"): [38.29369, 37.27546],
+    ("dsam", "softmax"): [37.22715, 36.18675],
+    ("dsam", "pan-a"): [6.96971, 6.85232],
+    ("attentive", "plain"): [6.98021, 6.73353],
+    ("attentive", "an"): [6.99949, 6.75197],
+    ("attentive", "pan-m"): [7.00126, 6.75815],
+    ("mention-only", "plain"): [6.92656, 6.76443],
+}
+
+
+@pytest.fixture(scope="module")
+def vectors(sample, tmp_path_factory):
+    """Seeded word vectors, so that no download can move the losses."""
+    words = sorted({word for sentence in sample.train for word in sentence.text.split()})
+    numbers = np.random.RandomState(0).normal(size=(len(words), 16)).round(3)
+    path = tmp_path_factory.mktemp("golden") / "vectors.txt"
+    lines = (" ".join([word, *map(str, row)]) for word, row in zip(words, numbers, strict=True))
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize(("model", "objective"), GOLDEN)
+def test_training_losses_have_not_moved(sample, vectors, monkeypatch, model, objective):
+    monkeypatch.setattr("fgtyping.hardware.fast_dtype", lambda _: torch.float32)
+    typer = EntityTyper(model, objective=objective, encoder=vectors, epochs=2, device="cpu")
+    curve = typer.fit(sample.train, dev=sample.dev).fitted.curve
+    assert [point["loss"] for point in curve] == pytest.approx(GOLDEN[model, objective], rel=1e-4)
