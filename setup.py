@@ -4,11 +4,25 @@ from configparser import ConfigParser
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
 
 parser = ConfigParser()
 parser.read("settings.ini", encoding="utf-8")
 settings = parser["DEFAULT"]
-notebooks = settings["notebook_requirements"].split()
+reports = settings["report_requirements"].split()
+notebooks = reports + settings["notebook_requirements"].split()
+
+
+class BuildWithNotebooks(build_py):
+    """Ships the experiment notebooks inside the package, for `fgtyping report`."""
+
+    def run(self) -> None:
+        super().run()
+        folder = Path(self.build_lib, "fgtyping", "notebooks")
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in ("ablation", "benchmark", "noise", "papers"):
+            self.copy_file(f"nbs/{name}.ipynb", str(folder))
+
 
 setup(
     name=settings["lib_name"],
@@ -21,7 +35,10 @@ setup(
     packages=find_packages(include=["fgtyping", "fgtyping.*"]),
     package_data={"fgtyping": ["py.typed", "sample/*", "assets/*"]},
     install_requires=settings["requirements"].split(),
+    entry_points={"console_scripts": ["fgtyping = fgtyping.cli:main"]},
+    cmdclass={"build_py": BuildWithNotebooks},
     extras_require={
+        "reports": reports,
         "notebooks": notebooks,
         "dev": notebooks + settings["dev_requirements"].split(),
     },

@@ -16,12 +16,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from fgtyping import EntityTyper, load_dataset
+from fgtyping import load_dataset
 from fgtyping.batches import Rows, batches_by_length
+from fgtyping.config import Config
 from fgtyping.dsam import DSAMConfig
-from fgtyping.encoders import DEFAULT_ENCODER
+from fgtyping.encoders import DEFAULT_ENCODER, frozen_encoder
 from fgtyping.hardware import describe
-from fgtyping.network import Network
+from fgtyping.network import WordNetwork, feed_of
 from fgtyping.ontology import Ontology
 from fgtyping.training import train
 
@@ -87,16 +88,17 @@ def main() -> None:
     arguments = parser.parse_args()
 
     split = load_dataset(arguments.dataset).train
-    typer = EntityTyper(MODEL, encoder=arguments.encoder, device="cpu", epochs=1, batch_size=BATCH)
+    config, cpu = Config(model=MODEL, epochs=1, batch_size=BATCH), torch.device("cpu")
+    encoder = frozen_encoder(arguments.encoder, None, cpu)
     tree, shuffle = Ontology(split.types), np.random.default_rng(0)
     targets = tree.encode(split.type_sets())
     dense = torch.tensor(targets.toarray()).float()
 
-    with typer.cached(split) as feed:
+    with feed_of(split, encoder, cpu, cached=True) as feed:
         count, lengths = len(feed.examples), feed.examples.lengths
         sentences = [feed.batch(np.array([row])).vectors[:, 0].float() for row in range(count)]
         spans = torch.tensor(feed.examples.spans)
-        plain = PlainDSAM(typer.encoder.size, len(tree))
+        plain = PlainDSAM(encoder.size, len(tree))
         adam = torch.optim.Adam(plain.parameters())
 
         def plain_epoch(keys: Rows) -> None:
@@ -105,9 +107,10 @@ def main() -> None:
                 adam.step()
                 adam.zero_grad()
 
-        network = Network(typer.config, tree, torch.cat(sentences[:500])[:, None], dense.mean(0))
-        sampler = network.objective.sampler(split, lengths, BATCH)
-        inputs = (network, feed, targets, sampler, typer.config, lambda: {"macro_f1": 0.0})
+        network = WordNetwork(config, tree, torch.cat(sentences[:500])[:, None], dense.mean(0))
+        sampler = network.objective.sampler(split, feed.examples, BATCH, whole_passages=False)
+        schedule = config.schedule(count, encoder.size)
+        inputs = (network, feed, targets, sampler, schedule, lambda: {"macro_f1": 0.0})
         epochs: dict[str, Callable[[], object]] = {
             "plain, padded": partial(plain_epoch, np.zeros_like(lengths)),
             "plain, batches sorted by length": partial(plain_epoch, lengths),
@@ -120,7 +123,7 @@ def main() -> None:
                 epoch()
                 speeds[name].append(count / (time.perf_counter() - started))
 
-    print(f"{count:,} mentions, {torch.get_num_threads()} threads, {describe(typer.device)}")
+    print(f"{count:,} mentions, {torch.get_num_threads()} threads, {describe(cpu)}")
     baseline = statistics.median(speeds["plain, padded"][1:])
     for name, (_, *timed) in speeds.items():
         speed, spread = statistics.median(timed), f"{min(timed):,.0f} to {max(timed):,.0f}"

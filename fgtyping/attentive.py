@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AttentiveConfig', 'Attentive']
 
-# %% ../nbs/4_models/05_attentive.ipynb #3aa43243
+# %% ../nbs/4_models/05_attentive.ipynb #989cd0e9
 from dataclasses import dataclass
 
 import torch
@@ -16,8 +16,8 @@ from .batches import Batch
 from .errors import require_counts, require_shares
 from fgtyping.mention_model import (
     MentionModel,
-    ModelConfig,
     Reading,
+    WordModelConfig,
     masked_softmax,
     mention_words,
     single_step,
@@ -25,9 +25,9 @@ from fgtyping.mention_model import (
     words_at,
 )
 
-# %% ../nbs/4_models/05_attentive.ipynb #291afcc9
+# %% ../nbs/4_models/05_attentive.ipynb #2a85e95d
 @dataclass(frozen=True, kw_only=True)
-class AttentiveConfig(ModelConfig):
+class AttentiveConfig(WordModelConfig):
     """The attentive model's settings."""
 
     state_size: int = 100  # of each LSTM direction

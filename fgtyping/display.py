@@ -20,7 +20,7 @@ def template(name: str) -> Template:
     loader = FileSystemLoader(PACKAGE / "assets")
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template(name)
 
-# %% ../nbs/7_typing/01_display.ipynb #d4ff8617
+# %% ../nbs/7_typing/01_display.ipynb #f8c96c8f
 @dataclass(frozen=True)
 class Explanation:
     """Where a model looked. `attention[step][word]` is None outside the step's segment."""
@@ -29,6 +29,7 @@ class Explanation:
     span: list[int]  # the mention's first word, and one past its last
     attention: list[list[float | None]]
     types: list[str]
+    method: str = "attention"  # or omission, where a weight is what leaving the word out costs
 
     def _repr_html_(self) -> str:
         peak = max((weight or 0 for step in self.attention for weight in step), default=0)

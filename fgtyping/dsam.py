@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WHOLE_SENTENCE_POSITIONS', 'DSAMConfig', 'maps_overlap', 'DSAM']
 
-# %% ../nbs/4_models/03_dsam.ipynb #b6f26c8e
+# %% ../nbs/4_models/03_dsam.ipynb #980068d2
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,15 +16,21 @@ from torch.nn import functional
 from .attention import ATTENTIONS, ContextAttention, MentionAttention
 from .batches import Batch
 from .errors import InputError, require_choice, require_counts, require_shares
-from .mention_model import MentionModel, ModelConfig, Reading, masked_softmax, weighted_sum
+from fgtyping.mention_model import (
+    MentionModel,
+    Reading,
+    WordModelConfig,
+    masked_softmax,
+    weighted_sum,
+)
 from .segmenter import Segment, segments
 
-# %% ../nbs/4_models/03_dsam.ipynb #91b01dff
+# %% ../nbs/4_models/03_dsam.ipynb #39190d50
 WHOLE_SENTENCE_POSITIONS = 64  # with no segments, later words share the last position's weights
 
 
 @dataclass(frozen=True, kw_only=True)
-class DSAMConfig(ModelConfig):
+class DSAMConfig(WordModelConfig):
     """DSAM's settings, with the paper's symbols."""
 
     state_size: int = 128  # d_s

@@ -5,23 +5,26 @@
 # %% auto #0
 __all__ = ['Evaluation']
 
-# %% ../nbs/2_scoring/03_evaluation.ipynb #4dbb1bb7
+# %% ../nbs/2_scoring/03_evaluation.ipynb #9e9530d6
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .datasets import Split
-from .decoding import DECODERS
+from .decoding import DECODERS, decode
 from .metrics import THRESHOLDS, Floats, Marks, score_marks
 from .ontology import Ontology
 
-# %% ../nbs/2_scoring/03_evaluation.ipynb #9a6baee2
+# %% ../nbs/2_scoring/03_evaluation.ipynb #84425ded
+_MIDDLE_FIRST = sorted(map(float, THRESHOLDS), key=lambda threshold: abs(threshold - 0.5))
+
+
 class Evaluation:
     """`probabilities` over the `known` types, for the mentions of `split`."""
 
     def __init__(self, split: Split, known: Ontology, probabilities: Floats) -> None:
-        self.tree = Ontology([*known.types, *split.types])
+        self.tree = known.extended(split.types)
         self.gold: Marks = self.tree.encode(split.type_sets()).toarray()
         self._known, self._probabilities = known, probabilities
         self._columns = [self.tree.index[name] for name in known.types]
@@ -35,20 +38,30 @@ class Evaluation:
         """`[mention, type]` like `gold`, with 0 for unknown types."""
         return self._widen(self._probabilities)
 
-    def predicted(self, decoding: str, threshold: float) -> Marks:
+    def predicted(self, decoding: str, threshold: float, min_score: float = 0) -> Marks:
         """`[mention, type]` like `gold`."""
-        return self._widen(DECODERS[decoding](self._probabilities, self._known)(threshold))
+        return self._widen(decode(self._probabilities, self._known, decoding, threshold, min_score))
+
+    def best_min_score(self, decoding: str, threshold: float) -> float:
+        """The `min_score` with the highest micro-F1, which unlike macro-F1 rewards abstaining."""
+
+        def micro_f1(min_score: float) -> float:
+            return score_marks(self.gold, self.predicted(decoding, threshold, min_score))[
+                "micro_f1"
+            ]
+
+        return max(_MIDDLE_FIRST, key=micro_f1)
 
     def best_threshold(self, decoding: str) -> float:
         """The threshold with the highest macro-F1, and among equals the nearest to 0.5."""
-        decode = DECODERS[decoding](self._probabilities, self._known)
+        at = DECODERS[decoding](self._probabilities, self._known)
         # Unknown types only add to the size of a gold set, so they can share the last columns.
         unknown = np.delete(self.gold, self._columns, axis=1).sum(1, keepdims=True)
         missed = np.arange(unknown.max(initial=0)) < unknown
         gold = np.hstack([self.gold[:, self._columns], missed])
 
         def macro_f1(threshold: float) -> float:
-            predicted = np.hstack([decode(threshold), np.zeros_like(missed)])
+            predicted = np.hstack([at(threshold), np.zeros_like(missed)])
             return score_marks(gold, predicted)["macro_f1"]
 
-        return max(sorted(map(float, THRESHOLDS), key=lambda t: abs(t - 0.5)), key=macro_f1)
+        return max(_MIDDLE_FIRST, key=macro_f1)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MentionOnlyConfig', 'MentionOnly']
 
-# %% ../nbs/4_models/04_mention_only.ipynb #3aa43243
+# %% ../nbs/4_models/04_mention_only.ipynb #99a49fd5
 from dataclasses import dataclass
 
 import torch
@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from .attention import MentionAttention
 from .batches import Batch
 from .errors import require_counts, require_shares
-from .mention_model import MentionModel, ModelConfig, Reading, single_step
+from .mention_model import MentionModel, Reading, WordModelConfig, single_step
 
-# %% ../nbs/4_models/04_mention_only.ipynb #9a13eb3b
+# %% ../nbs/4_models/04_mention_only.ipynb #9d159c45
 @dataclass(frozen=True, kw_only=True)
-class MentionOnlyConfig(ModelConfig):
+class MentionOnlyConfig(WordModelConfig):
     """The settings that this model shares with DSAM."""
 
     state_size: int = 128

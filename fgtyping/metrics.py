@@ -6,17 +6,18 @@
 __all__ = ['Marks', 'Floats', 'CONVENTIONS', 'THRESHOLDS', 'f1', 'tally', 'scores_from', 'score_marks', 'score',
            'accuracy_by_level', 'precision_recall_curve', 'areas']
 
-# %% ../nbs/2_scoring/01_metrics.ipynb #8bb66fb9
+# %% ../nbs/2_scoring/01_metrics.ipynb #58c83b81
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from .errors import InputError, require_choice
 from .ontology import Ontology
 
-# %% ../nbs/2_scoring/01_metrics.ipynb #2015ebeb
+# %% ../nbs/2_scoring/01_metrics.ipynb #a58dceed
 Marks = NDArray[np.bool_]  # [mention, type]
 Floats = NDArray[np.floating[Any]]
 
@@ -32,15 +33,15 @@ def f1(precision: Floats, recall: Floats) -> Floats:
     return _ratio(2 * precision * recall, precision + recall)
 
 
-def tally(gold: Marks, predicted: Marks) -> Floats:
+def tally(gold: Marks | csr_array, predicted: Marks | csr_array) -> Floats:
     """A `[mention, 9]` array of the terms that `scores_from` needs summed."""
-    hits, wanted, given = (gold & predicted).sum(1), gold.sum(1), predicted.sum(1)
+    hits, wanted, given = (gold * predicted).sum(1), gold.sum(1), predicted.sum(1)
     precision, recall = _ratio(hits, given), _ratio(hits, wanted)
     exact = (hits == wanted) & (hits == given)
     terms = [hits >= 0, given > 0, exact, precision, recall, f1(precision, recall)]
     return np.stack([*terms, hits, given, wanted], axis=1).astype(np.float64)
 
-# %% ../nbs/2_scoring/01_metrics.ipynb #04acd5c0
+# %% ../nbs/2_scoring/01_metrics.ipynb #224eea3c
 CONVENTIONS = ("default", "open_type", "mention_f1")
 
 
@@ -63,20 +64,25 @@ def scores_from(sums: Floats, convention: str = "default") -> dict[str, Floats]:
     }
 
 
-def score_marks(gold: Marks, predicted: Marks, convention: str = "default") -> dict[str, float]:
+def score_marks(
+    gold: Marks | csr_array, predicted: Marks | csr_array, convention: str = "default"
+) -> dict[str, float]:
     """Every score, from two `[mention, type]` matrices."""
     scores = scores_from(tally(gold, predicted).sum(0), convention)
     return {name: float(value) for name, value in scores.items()}
 
 
 def score(
-    gold: Sequence[Iterable[str]], predicted: Sequence[Iterable[str]], convention: str = "default"
+    gold: Sequence[Iterable[str]],
+    predicted: Sequence[Iterable[str]],
+    convention: str = "default",
+    tree: Ontology | None = None,
 ) -> dict[str, float]:
     """Every score, from each mention's type names. Ancestors are added to both sides."""
     if len(gold) != len(predicted):
         raise InputError(f"There are {len(gold)} gold mentions but {len(predicted)} predictions.")
-    tree = Ontology(name for types in (*gold, *predicted) for name in types)
-    return score_marks(tree.encode(gold).toarray(), tree.encode(predicted).toarray(), convention)
+    tree = (tree or Ontology(())).extended(name for types in (*gold, *predicted) for name in types)
+    return score_marks(tree.encode(gold), tree.encode(predicted), convention)
 
 # %% ../nbs/2_scoring/01_metrics.ipynb #9672b683
 def accuracy_by_level(gold: Marks, predicted: Marks, levels: NDArray[np.int64]) -> dict[int, float]:

@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['Sampler', 'Objective', 'SoftmaxObjective']
 
-# %% ../nbs/5_objectives/01_objectives.ipynb #385efd35
+# %% ../nbs/5_objectives/01_objectives.ipynb #24a6249f
 from collections.abc import Callable
 
 import numpy as np
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .batches import Rows, batches_by_length
+from .batches import Examples, Rows, batches_by_length, pack_groups
 from .datasets import Split
 from .mention_model import Reading
 from .ontology import Ontology
 
-# %% ../nbs/5_objectives/01_objectives.ipynb #de53dfd1
+# %% ../nbs/5_objectives/01_objectives.ipynb #8fea190d
 Sampler = Callable[[np.random.Generator], list[tuple[Rows, Rows]]]
 
 
@@ -30,11 +30,18 @@ class Objective(nn.Module):
         # Starting at the log odds saves the first epochs from learning that most types are rare.
         self.head.bias.data = prior.logit(eps=1e-4)
 
-    def sampler(self, split: Split, lengths: Rows, size: int) -> Sampler:
+    def sampler(
+        self, split: Split, examples: Examples, size: int, *, whole_passages: bool
+    ) -> Sampler:
         """Makes an epoch's batches: the rows of `split.mentions`, and a bag number for each."""
-        return lambda shuffle: [
-            (rows, np.arange(len(rows))) for rows in batches_by_length(lengths, size, shuffle)
-        ]
+        groups, lengths = examples.groups(), examples.lengths
+
+        def batches(shuffle: np.random.Generator) -> list[Rows]:
+            if whole_passages:
+                return [rows for rows, _ in pack_groups(groups, lengths, size, shuffle)]
+            return batches_by_length(lengths, size, shuffle)
+
+        return lambda shuffle: [(rows, np.arange(len(rows))) for rows in batches(shuffle)]
 
     def probabilities(self, reading: Reading) -> Tensor:
         """`[mention, type]`."""

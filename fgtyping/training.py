@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['rate_factor', 'train', 'best_epoch']
 
-# %% ../nbs/6_training/04_training.ipynb #34160d59
+# %% ../nbs/6_training/04_training.ipynb #3e3448d2
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from scipy.sparse import csr_array
+from torch import Tensor
 
-from .config import Config
+from .checkpoints import Checkpoint, TrainingState
+from .config import Schedule
 from .environment import progress_bar
 from .errors import InputError
 from .network import Feed, Network
@@ -26,58 +27,79 @@ def rate_factor(done: float) -> float:
     """The share of the full learning rate when a share `done` of training is over."""
     return min(done / 0.05, (1 - done) / 0.95)
 
-# %% ../nbs/6_training/04_training.ipynb #8d39cea8
+# %% ../nbs/6_training/04_training.ipynb #ddce51e8
+def _adamw(network: Network[Any], schedule: Schedule) -> torch.optim.AdamW:
+    pretrained = set(network.pretrained.parameters())
+    groups: dict[tuple[float, float], list[Tensor]] = {}
+    for weights in network.parameters():
+        if weights.requires_grad:
+            rate = schedule.encoder_rate if weights in pretrained else schedule.learning_rate
+            groups.setdefault((rate, schedule.weight_decay * (weights.ndim > 1)), []).append(
+                weights
+            )
+    settings = [
+        {"params": members, "full_rate": rate, "weight_decay": decay}
+        for (rate, decay), members in groups.items()
+    ]
+    return torch.optim.AdamW(settings, fused=True)
+
+# %% ../nbs/6_training/04_training.ipynb #fec6dbe4
+def _end_epoch(state: TrainingState, score_dev: Callable[[], dict[str, float]]) -> None:
+    epoch, loss = len(state.curve) + 1, torch.stack(state.losses).mean().item()
+    if not np.isfinite(loss):
+        raise InputError(f"The loss was {loss} in epoch {epoch}. Lower the learning rates.")
+    state.curve.append({"epoch": epoch, "loss": loss, **score_dev()})
+    state.losses = []
+    if best_epoch(state.curve) == epoch:
+        state.best = {name: weights.detach().clone() for name, weights in state.weights.items()}
+
+
 def train(
-    network: Network,
+    network: Network[Any],
     feed: Feed,
     targets: csr_array,
     sampler: Sampler,
-    config: Config,
+    schedule: Schedule,
     score_dev: Callable[[], dict[str, float]],
+    checkpoint: Checkpoint | None = None,
     *,
     progress: bool = True,
 ) -> list[dict[str, float]]:
     """Train `network` in place. Returns each epoch's training loss and dev scores."""
     # accelerate fixes one device and precision for a whole process, so those are left to us.
     accelerator = Accelerator(device_placement=False)
-    groups: list[dict[str, Any]] = [
-        {"params": [p for p in network.parameters() if p.ndim > 1]},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    adamw = torch.optim.AdamW(groups, weight_decay=config.weight_decay, fused=True)
-    prepared, optimizer = accelerator.prepare(network, adamw)
-    shuffle, epochs = np.random.default_rng(config.seed), config.epochs_for(len(feed.examples))
-    curve: list[dict[str, float]] = []
+    prepared, optimizer = accelerator.prepare(network, _adamw(network, schedule))
+    trainable = {name: p for name, p in network.named_parameters() if p.requires_grad}
+    state, shuffle = TrainingState(dict(trainable), optimizer), np.random.default_rng(schedule.seed)
+    if checkpoint:
+        checkpoint.resume(state)
 
-    total = epochs * len(feed.examples)
+    total = schedule.epochs * len(feed.examples)
     with progress_bar("Training", total, unit=" mentions", disable=not progress) as bar:
-        for epoch in range(epochs):
+        for epoch in range(schedule.epochs):
             prepared.train()
-            batches, losses = sampler(shuffle), []
+            batches = sampler(shuffle)
             for number, (rows, bags) in enumerate(batches):
-                done = (epoch + (number + 0.5) / len(batches)) / epochs
+                bar.update(len(rows))
+                if (epoch, number) < (len(state.curve), len(state.losses)):
+                    continue  # it was done before the checkpoint
+                done = (epoch + (number + 0.5) / len(batches)) / schedule.epochs
                 for group in optimizer.param_groups:
-                    group["lr"] = config.learning_rate * rate_factor(done)
+                    group["lr"] = group["full_rate"] * rate_factor(done)
                 wanted = torch.as_tensor(targets[rows].toarray(), device=feed.device).float()
-                loss = prepared(feed.batch(rows), wanted, bags)
+                loss = prepared(network.batch(feed, rows), wanted, bags)
                 accelerator.backward(loss)
-                accelerator.clip_grad_norm_(network.parameters(), 1.0)
+                accelerator.clip_grad_norm_(trainable.values(), 1.0)
                 optimizer.step()
                 optimizer.zero_grad()
-                losses.append(loss.detach())
-                bar.update(len(rows))
-
-            mean_loss = torch.stack(losses).mean().item()
-            if not np.isfinite(mean_loss):
-                raise InputError(
-                    f"The loss was {mean_loss} in epoch {epoch + 1}. Lower learning_rate."
-                )
-            curve.append({"epoch": epoch + 1, "loss": mean_loss, **score_dev()})
-            if best_epoch(curve) == epoch + 1:
-                best_weights = deepcopy(network.state_dict())
-            bar.set_postfix_str(f"dev macro-F1 {curve[-1]['macro_f1']:.3f}", refresh=False)
-    network.load_state_dict(best_weights)
-    return curve
+                state.losses.append(loss.detach())
+                if len(state.losses) == len(batches):
+                    _end_epoch(state, score_dev)
+                    bar.set_postfix_str(f"dev macro-F1 {state.curve[-1]['macro_f1']:.3f}", False)
+                if checkpoint and len(state.curve) < schedule.epochs:
+                    checkpoint.offer(state)
+    state.set_weights(state.best)
+    return state.curve
 
 
 def best_epoch(curve: list[dict[str, float]]) -> int:

@@ -1,5 +1,9 @@
+from contextlib import contextmanager
+
 import pytest
+import torch
 from hypothesis import settings
+from tiny import KINDS, tiny_encoder
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.encoders import SMALL_ENCODER
@@ -25,3 +29,28 @@ def sample():
 def typer(sample):
     untrained = EntityTyper("dsam", encoder=SMALL_ENCODER, device="cpu", epochs=12)
     return untrained.fit(sample.train, dev=sample.dev)
+
+
+@pytest.fixture(scope="session")
+def span_typer(sample):
+    return EntityTyper(encoder=SMALL_ENCODER, device="cpu").fit(sample)
+
+
+@pytest.fixture(scope="session")
+def tiny(sample, tmp_path_factory):
+    """The folder of a tiny encoder of each kind."""
+    folder, texts = tmp_path_factory.mktemp("tiny"), [sentence.text for sentence in sample.train]
+    return {kind: tiny_encoder(kind, texts, folder / kind) for kind in KINDS}
+
+
+@pytest.fixture(scope="session")
+def in_float32():
+    """A context in which bfloat16 is off, whatever the machine."""
+
+    @contextmanager
+    def context():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("fgtyping.hardware.fast_dtype", lambda _: torch.float32)
+            yield
+
+    return context

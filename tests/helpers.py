@@ -1,6 +1,7 @@
 """Small inputs that several test files share."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -8,9 +9,10 @@ import torch
 from fgtyping.batches import Examples
 from fgtyping.config import Config
 from fgtyping.datasets import Mention, Split, from_tokens
-from fgtyping.network import Network
+from fgtyping.network import WordNetwork
 from fgtyping.ontology import Ontology
 
+CASES = Path(__file__).parent / "cases"
 CPU = torch.device("cpu")
 TREE = Ontology(["/a/b/c", "/a/d", "/e"])
 # (words, first, last): short and long, at each edge, all mention, and a segment with no context
@@ -35,7 +37,7 @@ def toy_problem(layers=1, **options):
     vectors = torch.randn(sum(words for words, _, _ in SHAPES), layers, 6, dtype=torch.float64)
     batch = Examples(split).batch(np.arange(len(SHAPES)), lambda _: vectors, CPU)
     config = Config().changed(word_size=5, state_size=4, **options)
-    network = Network(config, TREE, vectors, torch.full((len(TREE),), 0.3)).double().eval()
+    network = WordNetwork(config, TREE, vectors, torch.full((len(TREE),), 0.3)).double().eval()
     for weights in network.parameters():
         weights.data.normal_(std=0.5)
     return network, batch, (torch.rand(len(SHAPES), len(TREE)) < 0.5).double()

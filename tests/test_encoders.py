@@ -98,7 +98,7 @@ def test_a_window_holds_its_mention_and_the_words_around_it(words, data):
     last = data.draw(st.integers(first + 1, min(first + 10, words)))
     sentences = [from_tokens([]), from_tokens(list(map(str, range(words))), [Mention(first, last)])]
     examples = Examples(Split.from_sentences(sentences))
-    [passage], _ = examples.passages(np.arange(1))
+    [passage] = examples.passages()
     window = [int(word) for word in passage.words()]
     assert window[slice(*examples.spans[0])] == list(range(first, last))
     assert len(window) == min(words, MAX_WORDS)

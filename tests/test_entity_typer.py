@@ -13,7 +13,7 @@ from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.environment import cache_folder
 from fgtyping.errors import InputError
 from fgtyping.hardware import fast_dtype
-from fgtyping.metrics import score
+from fgtyping.metrics import score, score_marks
 from fgtyping.ontology import leaves, with_ancestors
 
 TEXT = "Marie Curie left Warsaw for Paris."
@@ -22,7 +22,9 @@ TOLERANCE = 1e-5 if fast_dtype(torch.device("cpu")) == torch.float32 else 0.05
 
 
 def small(**options):
-    return EntityTyper(**{"encoder": SMALL_ENCODER, "device": "cpu", "epochs": 2} | options)
+    return EntityTyper(
+        **{"model": "dsam", "encoder": SMALL_ENCODER, "device": "cpu", "epochs": 2} | options
+    )
 
 
 def test_importing_the_package_or_its_data_loads_no_torch():
@@ -37,9 +39,13 @@ def test_it_learns_the_sample(typer, sample):
 
 
 def test_the_best_epoch_is_kept(sample):
-    fitted = small(epochs=8, learning_rate=0.05).fit(sample.train.head(60), dev=sample.dev)
+    fitted = small(epochs=8, learning_rate=0.05, decoding="threshold").fit(
+        sample.train.head(60), dev=sample.dev
+    )
     best = max(point["macro_f1"] for point in fitted.fitted.curve)
-    assert fitted.evaluate(sample.dev)["macro_f1"] == best
+    scored = fitted.evaluation(sample.dev, cached=True)
+    predicted = scored.predicted("threshold", fitted.fitted.thresholds["threshold"])
+    assert score_marks(scored.gold, predicted)["macro_f1"] == best
 
 
 def test_predictions_keep_order_and_offsets(typer):
@@ -159,5 +165,7 @@ def test_bad_options_are_refused_at_once(options, message):
 def test_misuse_says_the_next_step(sample):
     with pytest.raises(InputError, match="Call fit first"):
         small().evaluate(sample.test)
-    with pytest.raises(InputError, match=r"load_dataset\(...\).train"):
-        small().fit(sample)
+    with pytest.raises(InputError, match="Give a path, a list of dictionaries, or a DataFrame"):
+        small().fit(7)
+    with pytest.raises(InputError, match="Pass its dev part"):
+        small().fit(sample.train, dev=sample)

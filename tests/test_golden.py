@@ -1,4 +1,4 @@
-"""Seeded training losses. If one moves, the committed reports are stale: see docs/development.md."""
+"""Seeded training losses. If one moves, the reports are stale: see docs/development.md."""
 
 import numpy as np
 import pytest

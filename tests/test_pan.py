@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fgtyping import EntityTyper
+from fgtyping.batches import pack_groups
 from fgtyping.datasets import Mention, Split, from_text
 from fgtyping.datasets.noise import distant_labels, noisy_share
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.errors import InputError
 from fgtyping.ontology import lineage
-from fgtyping.pan import MAX_BAG, cut_bags, entities, pack_bags
+from fgtyping.pan import MAX_BAG, cut_bags, entities
 
 BAGS = [[0, 1, 2], [3], [4, 5, 6]]
 
@@ -88,7 +89,7 @@ def test_the_attentive_model_matches_the_equations():
 def test_batches_hold_whole_bags_of_one_entity(counts, size):
     shuffle = np.random.default_rng(0)
     entity = shuffle.permutation(np.repeat(np.arange(len(counts)), counts))
-    batches = pack_bags(
+    batches = pack_groups(
         cut_bags(entity, shuffle), shuffle.integers(1, 50, len(entity)), size, shuffle
     )
     assert sorted(np.concatenate([rows for rows, _ in batches])) == list(range(len(entity)))
@@ -115,7 +116,7 @@ def test_a_prediction_never_depends_on_other_test_sentences(sample, model, monke
     test = distant_labels(sample.test.head(30), 4)  # every mention shares its entity with others
 
     def probabilities(split):
-        with typer.cached(split) as feed:
+        with typer.fitted.feed(split, cached=True) as feed:
             return typer.fitted.network.probabilities(feed)
 
     alone = np.concatenate([probabilities(test.take([row])) for row in range(len(test))])

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -6,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fgtyping.datasets import Mention, Split, from_text, from_tokens, read_split
+from fgtyping.datasets.reading import Reader
+from fgtyping.datasets.writing import output, record_of, write_entries
 from fgtyping.errors import InputError
-from fgtyping.ontology import read_ontology
+from fgtyping.files import MAX_LINE
 
 TOKENS = ["Ibsen", "left", "New", "Zürich", "."]
 CITY = ["/location", "/location/city"]
@@ -41,6 +44,23 @@ FILES = {
             }
         )
         for start, end, types in [(0, 1, ["/person"]), (2, 4, CITY)]
+    ),
+    "box4types": "\n".join(
+        json.dumps(
+            {
+                "left_context": TOKENS[:start],
+                "mention_as_list": TOKENS[start:end],
+                "right_context": TOKENS[end:],
+                "y_category": types,
+            }
+        )
+        for start, end, types in [(0, 1, ["/person"]), (2, 4, CITY)]
+    ),
+    "ernie": json.dumps(
+        [
+            {"sent": " ".join(TOKENS), "start": start, "end": end, "labels": types, "ents": []}
+            for start, end, types in [(0, 5, ["/person"]), (11, 21, CITY)]
+        ]
     ),
     "shimaoka": "0\t1\tIbsen left New Zürich .\t/person\tHEAD|Ibsen\n"
     "2\t4\tIbsen left New Zürich .\t/location /location/city",
@@ -127,9 +147,10 @@ def test_a_broken_line_is_named(tmp_path, second_line, reason):
     [
         (b"\n\n", "is empty"),
         (FILES["jsonl"].encode("utf-16"), "not UTF-8"),
-        (FILES["jsonl"].encode("latin-1"), "not UTF-8"),
-        (b"text,start,end,types\n", "not the start of a known format"),
-        (b"Ibsen left Oslo.\nHe went to Rome in spring.\n", "line 2: .*columns"),
+        (b"\n\n" + FILES["jsonl"].encode("latin-1"), "line 3: this is not UTF-8"),
+        (b"Ibsen left Oslo.\n", "not the start of a known format"),
+        (b"Oslo is cold.;Oslo;/city\n", "A table needs a header"),
+        (b"Ibsen B-PER\nleft Oslo O\n", "line 2: .*columns"),
     ],
 )
 def test_an_unreadable_file_names_the_cause(tmp_path, content, reason):
@@ -159,10 +180,39 @@ def test_words_cover_raw_text_and_never_straddle_a_mention(text, data):
     assert not any(start < edge < end for start, end in words for edge in edges)
 
 
+def test_gzip_is_recognised_by_content_and_a_cut_one_is_refused(tmp_path):
+    packed = gzip.compress(FILES["conll"].encode())
+    (tmp_path / "file").write_bytes(packed)
+    assert read_split(tmp_path / "file")[0].names() == ["Ibsen", "New Zürich"]
+    (tmp_path / "file").write_bytes(packed[:-9])
+    with pytest.raises(InputError, match="damaged gzip"):
+        read_split(tmp_path / "file")
+
+
+def test_a_named_format_overrides_the_guess(tmp_path):
+    assert read(tmp_path, "Oslo city\n", format="conll")[0].type_sets() == [["/city"]]
+    with pytest.raises(InputError, match='line 1: "tokens" is missing'):
+        read(tmp_path, FILES["jsonl"], format="afet")
+
+
 @pytest.mark.parametrize(
-    "text",
-    ["/a/b  \n/c\n\n", "0\t/a/b\t17\n1\t/c\t3\n", "/a\n  /a/b\n/c", "/a\n\tb\n/c\n"],
+    ("make", "reason"),
+    [
+        (lambda: "x" * (MAX_LINE + 1), "16,777,216 characters a line"),
+        (lambda: '{"text": ' + "[" * 100_000, "too deep"),
+        (lambda: json.dumps(record("a", 0, 1, "/a" * 100_000)), "limit of 32 levels"),
+        (lambda: json.dumps(record("a", 0, 1, *map(str, range(100_001)))), "100,000 types"),
+    ],
 )
-def test_type_lists(tmp_path, text):
-    (tmp_path / "types.txt").write_text(text)
-    assert read_ontology(tmp_path / "types.txt").types == ("/a", "/a/b", "/c")
+def test_input_past_a_limit_is_refused(tmp_path, make, reason):
+    with pytest.raises(InputError, match=f"line 1: .*{reason}"):
+        read(tmp_path, make())
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8"), max_size=9), min_size=1, max_size=3))
+def test_converted_text_is_read_back_unchanged(tmp_path_factory, texts):
+    records = [record(f"{text}X", len(text), len(text) + 1, "/a") for text in texts]
+    path = tmp_path_factory.getbasetemp() / "converted.jsonl"
+    with output(path) as stream:
+        write_entries(Reader().entries(records), stream)
+    assert [record_of(entry) for entry in Reader().entries(path)] == records

@@ -5,9 +5,10 @@ import pytest
 from fgtyping import load_dataset
 from fgtyping.datasets import read_split
 from fgtyping.datasets.split import clusters, without
+from fgtyping.datasets.type_lists import read_ontology
 from fgtyping.environment import data_folder
 from fgtyping.experiments.runs import Run
-from fgtyping.ontology import Ontology, read_ontology
+from fgtyping.ontology import Ontology
 
 
 def found(*names):
@@ -34,12 +35,20 @@ def majority(dataset):
         ("figer/test.json", 434, 563, 0),
         ("formats/figer-bio.label", 434, 563, 0),
         ("formats/shimaoka-tsv.txt", 256, 2201, 0),
+        ("formats/plet-tsv.txt", 12662, 12825, 0),
+        ("formats/box4types.json", 330, 330, 0),
+        ("formats/ernie.json", 1995, 1998, 0),
     ],
 )
 def test_file_counts(name, sentences, mentions, skipped):
     split, repairs = read_split(found(name), skip_invalid=True)
     assert (len(split.mentions), len(repairs.skipped)) == (mentions, skipped)
     assert len(split) == pytest.approx(sentences, abs=1)
+
+
+def test_ernie_keeps_the_mentions_of_no_known_type():
+    split, _ = read_split(found("formats/ernie.json"))
+    assert split.type_sets().count([]) == 386
 
 
 def test_two_formats_of_figer_agree():

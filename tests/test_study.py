@@ -16,7 +16,14 @@ from fgtyping.experiments.results import Study
 from fgtyping.experiments.runs import Run
 
 VARIANTS = {"full": {}, "same": DSAMConfig(diversity=1), "flat": {"attention": "none"}}
-SMALL = {"encoder": SMALL_ENCODER, "epochs": 2, "batch_size": 8, "seeds": 2, "device": "cpu", "workers": 1}
+SMALL = {
+    "encoder": SMALL_ENCODER,
+    "epochs": 2,
+    "batch_size": 8,
+    "seeds": 2,
+    "device": "cpu",
+    "workers": 1,
+}
 
 
 @pytest.fixture(scope="module")

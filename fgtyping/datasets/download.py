@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['download']
 
-# %% ../../nbs/1_data/13_download.ipynb #084c6518
+# %% ../../nbs/1_data/13_download.ipynb #0c82e8d7
 import shutil
 import tarfile
 import zipfile
@@ -13,8 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .corpora import Source
-from .formats import recognise
-from ..environment import announce, cache_folder, numbered_lines, progress_bar
+from .formats import file_rows
+from .rows import RowError
+from ..environment import announce, cache_folder, progress_bar
 from ..errors import InputError
 
 # %% ../../nbs/1_data/13_download.ipynb #c2eb5b05
@@ -36,7 +37,14 @@ def _retrieve(source: Source, scratch: Path) -> Path:
         raise
     return scratch / source.member
 
-# %% ../../nbs/1_data/13_download.ipynb #cb952176
+# %% ../../nbs/1_data/13_download.ipynb #d3724dfe
+def _is_corpus(path: Path) -> bool:
+    try:
+        return next(file_rows(path), None) is not None
+    except (InputError, RowError):
+        return False
+
+
 def download(source: Source, target: Path, *, labelled: bool = True) -> None:
     """Fetch `source` as `target`. A `labelled` file must be in a known format."""
     announce(f"Fetching {source.url}")
@@ -44,8 +52,9 @@ def download(source: Source, target: Path, *, labelled: bool = True) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
             fetched = _retrieve(source, Path(scratch))
-            first_line = next((text for _, text in numbered_lines(fetched) if text.strip()), "")
-            if labelled and (first_line.startswith("<") or not recognise(first_line)):
+            if not fetched.is_file():
+                raise ValueError(f"the archive has no {source.member}")
+            if labelled and not _is_corpus(fetched):
                 raise ValueError("the server sent something other than the corpus")
             shutil.move(fetched, target)
     except (OSError, ValueError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:

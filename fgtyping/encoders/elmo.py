@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['INSTALL_RECIPE', 'ElmoEncoder']
 
-# %% ../../nbs/3_encoding/05_elmo.ipynb #e91fb874
+# %% ../../nbs/3_encoding/05_elmo.ipynb #18e0ebe7
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,8 +14,8 @@ import torch
 from torch import Tensor
 
 from .passages import SPELLING_VERSION, Encoder, Passage, unescape
-from ..environment import file_hash
 from ..errors import InputError
+from ..files import file_hash
 
 # %% ../../nbs/3_encoding/05_elmo.ipynb #91c90e38
 INSTALL_RECIPE = """\
@@ -25,9 +26,11 @@ builds one. By hand, in a new environment:
 more-itertools termcolor dill base58 tensorboardX fairscale
   pip install --no-deps allennlp==2.10.1"""
 
-# %% ../../nbs/3_encoding/05_elmo.ipynb #d9bba533
+# %% ../../nbs/3_encoding/05_elmo.ipynb #1d9c029c
 class ElmoEncoder(Encoder):
     """ELMo, from the user's options (JSON) and weights (HDF5) files."""
+
+    kind = "elmo"
 
     def __init__(self, options: Path, weights: Path) -> None:
         super().__init__()
@@ -44,6 +47,11 @@ class ElmoEncoder(Encoder):
         self.model = elmo._ElmoBiLm(str(options), str(weights))
         self.layers, self.size = self.model.num_layers, self.model.get_output_dim()
         self._hash = file_hash(options)[:8] + file_hash(weights)[:8]
+        self.files = {"options.json": options, "weights.hdf5": weights}
+
+    def save(self, folder: Path) -> None:
+        for name, path in self.files.items():
+            shutil.copyfile(path, folder / name)
 
     @property
     def identity(self) -> dict[str, str]:

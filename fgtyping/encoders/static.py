@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['StaticEncoder']
 
-# %% ../../nbs/3_encoding/04_static.ipynb #33035cd1
+# %% ../../nbs/3_encoding/04_static.ipynb #9e733f12
+import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +17,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .passages import SPELLING_VERSION, Encoder, Passage, unescape
-from ..environment import file_hash, numbered_lines
 from ..errors import InputError
+from ..files import file_hash, numbered_lines
 
 # %% ../../nbs/3_encoding/04_static.ipynb #e381b797
 def _vector_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -26,9 +27,11 @@ def _vector_lines(path: Path) -> Iterator[tuple[int, str]]:
         if line.strip() and not is_header:
             yield number, line.rstrip(" ")
 
-# %% ../../nbs/3_encoding/04_static.ipynb #d9f8bffe
+# %% ../../nbs/3_encoding/04_static.ipynb #c2facfb3
 class StaticEncoder(Encoder):
     """Word vectors that do not depend on the context."""
+
+    kind = "static"
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -37,6 +40,9 @@ class StaticEncoder(Encoder):
         if not self.size:
             raise InputError(f"{path} is not a GloVe or word2vec text file: a word, then numbers.")
         self._hash = file_hash(path)[:16]
+
+    def save(self, folder: Path) -> None:
+        shutil.copyfile(self.path, folder / "vectors.txt")
 
     @property
     def identity(self) -> dict[str, str]:

@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['RECORD_BYTES', 'Cost', 'estimate_cost']
 
-# %% ../../nbs/8_experiments/14_cost.ipynb #edf41a80
+# %% ../../nbs/8_experiments/14_cost.ipynb #605a6285
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-import numpy as np
 import torch
 
 from ..batches import Examples
@@ -54,7 +53,7 @@ def _seconds_a_mention(run: Run, device: str) -> float:
     typer.config = typer.config.changed(epochs=1)
     return _seconds(lambda: typer.fit(train, dev=run.dev.head(8))) / len(train.mentions)
 
-# %% ../../nbs/8_experiments/14_cost.ipynb #62b7f6dd
+# %% ../../nbs/8_experiments/14_cost.ipynb #896d31cc
 def estimate_cost(plans: Iterable[Plan]) -> Cost:
     """The cost of running all of `plans`. Scoring a mention counts as a third of training on it."""
     runs, seconds, size = 0, 0.0, 0
@@ -65,13 +64,12 @@ def estimate_cost(plans: Iterable[Plan]) -> Cost:
         if not trained:
             continue
         first, config = trained[0]
-        encoder = first.typer(plan.device).encoder
+        encoder = first.encoder(plan.device)
         for split in (first.train, first.dev, first.test):
             if (config.encoder, split.fingerprint) not in counted:
                 counted.add((config.encoder, split.fingerprint))
-                examples = Examples(split)
                 with closing(CachedEncoder(encoder)) as cache:
-                    missing = cache.missing(examples.passages(np.arange(len(examples)))[0])
+                    missing = cache.missing(Examples(split).passages())
                 encoding, stored = _encoding(encoder, list(missing.values()))
                 seconds, size = seconds + encoding, size + stored
         rate = _seconds_a_mention(first, plan.device)

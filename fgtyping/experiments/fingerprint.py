@@ -19,10 +19,19 @@ import torch
 
 from ..datasets import Split
 
-# %% ../../nbs/8_experiments/01_fingerprint.ipynb #cb78f751
+# %% ../../nbs/8_experiments/01_fingerprint.ipynb #43abb4b1
 _FOREIGN = sys.stdlib_module_names - {"__main__"} | {
     *("accelerate", "allennlp", "jinja2", "matplotlib", "numpy", "pandas", "pyarrow"),
-    *("scipy", "seaborn", "sklearn", "torch", "tqdm", "transformers"),
+    *(
+        "huggingface_hub",
+        "safetensors",
+        "scipy",
+        "seaborn",
+        "sklearn",
+        "torch",
+        "tqdm",
+        "transformers",
+    ),
 }
 
 

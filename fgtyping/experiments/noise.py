@@ -21,7 +21,7 @@ from .study import Filing, Plan, Variant
 from ..metrics import Floats, Marks
 from ..pan import BagAttention, cut_bags, entities
 
-# %% ../../nbs/8_experiments/11_noise_study.ipynb #57493d08
+# %% ../../nbs/8_experiments/11_noise_study.ipynb #a89839ca
 def attention_on_truth(relevance: Floats, truth: Marks, bags: Rows) -> dict[str, float] | None:
     """Mean attention on the true sentences, and their mean share. None if no bag is mixed."""
     order = np.argsort(bags, kind="stable")
@@ -39,10 +39,10 @@ def attention_on_truth(relevance: Floats, truth: Marks, bags: Rows) -> dict[str,
 
 def probe_attention(clean: Split, typer: EntityTyper, train: Split) -> dict[str, float] | None:
     """`attention_on_truth` on the training bags, for a typer whose objective has attention."""
-    network, tree, *_ = typer.fitted
+    network, tree = typer.fitted.network, typer.fitted.ontology
     if not isinstance(network.objective, BagAttention):
         return None
-    with typer.cached(train) as feed:
+    with typer.fitted.feed(train, cached=True) as feed:
         relevance = network.for_each_type(feed, network.objective.relevance)
     bags = cut_bags(entities(train), np.random.default_rng(0))
     return attention_on_truth(relevance, tree.encode(clean.type_sets()).toarray(), bags)

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Record', 'FORMAT', 'HEADLINE', 'RESAMPLE_UNIT', 'write_record', 'read_record', 'run_path', 'Study']
 
-# %% ../../nbs/8_experiments/02_results.ipynb #c5376257
+# %% ../../nbs/8_experiments/02_results.ipynb #e0f5a7b4
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -16,9 +15,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, require_choice
+from ..files import replacing
 from ..intervals import Estimate
 
-# %% ../../nbs/8_experiments/02_results.ipynb #a3df82cf
+# %% ../../nbs/8_experiments/02_results.ipynb #9b0ede41
 Record = dict[str, Any]
 FORMAT = 1
 HEADLINE = ("strict", "macro_f1", "micro_f1")
@@ -31,10 +31,8 @@ def write_record(path: Path, record: Record) -> None:
         f"{json.dumps(name)}: {json.dumps(value, separators=(',', ':'))}"
         for name, value in {"format": FORMAT, **record}.items()
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-    unfinished.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-    unfinished.replace(path)
+    with replacing(path) as unfinished:
+        unfinished.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 def read_record(path: Path) -> Record:

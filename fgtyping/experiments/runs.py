@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Probe', 'Run']
 
-# %% ../../nbs/8_experiments/03_runs.ipynb #ceaa18b8
+# %% ../../nbs/8_experiments/03_runs.ipynb #67985aec
 import platform
 import time
 from collections import Counter
@@ -22,10 +22,12 @@ from ..datasets import Split
 from ..datasets.split import clusters
 from ..decoding import DECODERS
 from ..dsam import DSAMConfig
+from ..encoders import Encoder, frozen_encoder
 from ..entity_typer import EntityTyper
 from ..evaluation import Evaluation
 from .results import HEADLINE, RESAMPLE_UNIT, Record
-from ..hardware import describe
+from ..fitting import Fitted
+from ..hardware import choose_device, describe
 from ..intervals import resampled_scores
 from fgtyping.metrics import (
     Marks,
@@ -38,7 +40,7 @@ from fgtyping.metrics import (
 from ..ontology import Ontology, leaves, with_ancestors
 from ..training import best_epoch
 
-# %% ../../nbs/8_experiments/03_runs.ipynb #88ceccbc
+# %% ../../nbs/8_experiments/03_runs.ipynb #a910e59d
 def _decoded(test: Split, gold: Marks, predicted: Marks) -> Record:
     resampled = resampled_scores(tally(gold, predicted), clusters(test))
     whole = {name: np.rint(resampled[name] / RESAMPLE_UNIT).astype(int) for name in HEADLINE}
@@ -70,9 +72,14 @@ def _breakdown(train: Split, test: Split, scored: Evaluation, predicted: Marks) 
 
 
 def _test_scores(
-    train: Split, test: Split, scored: Evaluation, decoding: str, thresholds: dict[str, float]
+    train: Split,
+    test: Split,
+    scored: Evaluation,
+    decoding: str,
+    thresholds: dict[str, float],
+    min_score: float = 0,
 ) -> Record:
-    predicted = {name: scored.predicted(name, thresholds[name]) for name in DECODERS}
+    predicted = {name: scored.predicted(name, thresholds[name], min_score) for name in DECODERS}
     return {
         "decoding": decoding,
         "decoders": {
@@ -89,12 +96,13 @@ def _majority(train: Split, test: Split) -> Record:
     scored = Evaluation(test, tree, np.ones((len(test.mentions), len(tree))))
     return _test_scores(train, test, scored, "threshold", dict.fromkeys(DECODERS, 0.5))
 
-# %% ../../nbs/8_experiments/03_runs.ipynb #05b664fa
+# %% ../../nbs/8_experiments/03_runs.ipynb #f9a26e76
 Probe = Callable[[EntityTyper, Split], Any]
 
 
-def _settings(config: Config) -> Record:
-    settings = asdict(config)
+def _settings(fitted: Fitted) -> Record:
+    config = fitted.config
+    settings: Record = asdict(config) | asdict(fitted.schedule) | {"fine_tune": config.tunes}
     model = {k: v.__name__ if isinstance(v, type) else v for k, v in settings["model"].items()}
     return settings | {"model": {"class": type(config.model).__name__, **model}}
 
@@ -113,15 +121,21 @@ class Run:
         """The untrained typer."""
         return EntityTyper(device=device, progress=False, **vars(self.config))
 
+    def encoder(self, device: str) -> Encoder:
+        """The encoder as pretrained."""
+        config = self.config or Config()
+        return frozen_encoder(config.encoder, config.encoder_layers, choose_device(device))
+
     def measure(self, device: str) -> Record:
         """Train, score and describe."""
         if self.config is None:
             return {"config": None, **_majority(self.train, self.test)}
         started = time.perf_counter()
         typer = self.typer(device).fit(self.train, dev=self.dev)
-        _, _, decoding, thresholds, curve = typer.fitted
+        fitted, scored = typer.fitted, typer.evaluation(self.test, cached=True)
+        decoding, curve = fitted.config.decoding, fitted.curve
         scores = _test_scores(
-            self.train, self.test, typer.evaluation(self.test), decoding, thresholds
+            self.train, self.test, scored, decoding, fitted.thresholds, fitted.min_score
         )
         model, steps = self.config.model, 1.0
         if isinstance(model, DSAMConfig):
@@ -129,8 +143,8 @@ class Run:
             steps = float(np.mean([len(model.segments(length)) for length in lengths]))
         libraries = ("fgtyping", "torch", "transformers", "accelerate", "scikit-learn")
         return {
-            "config": _settings(self.config),
-            "encoder": typer.encoder.identity,
+            "config": _settings(fitted),
+            "encoder": self.encoder(device).identity,
             "device": describe(typer.device),
             "versions": {"Python": platform.python_version(), **{n: version(n) for n in libraries}},
             "curve": [

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_WORKERS', 'run_key', 'execute']
 
-# %% ../../nbs/8_experiments/04_scheduling.ipynb #02d11376
+# %% ../../nbs/8_experiments/04_scheduling.ipynb #3a0b384d
 from collections.abc import Mapping
 from concurrent.futures import as_completed
 from pathlib import Path
@@ -18,11 +18,12 @@ from .fingerprint import fingerprint
 from .results import run_path, write_record
 from .runs import Run
 from ..hardware import choose_device
+from ..network import feed_of
 
-# %% ../../nbs/8_experiments/04_scheduling.ipynb #1ffc776c
+# %% ../../nbs/8_experiments/04_scheduling.ipynb #f7824b4a
 def run_key(run: Run, device: str) -> str:
     """The name under which `run` is stored."""
-    return fingerprint(run, run.typer(device).encoder.identity if run.config else None)
+    return fingerprint(run, run.encoder(device).identity if run.config else None)
 
 
 def _execute(key: str, run: Run, folder: Path, device: str) -> None:
@@ -34,7 +35,7 @@ def _execute(key: str, run: Run, folder: Path, device: str) -> None:
         )
     write_record(run_path(folder, key), run.measure(device))
 
-# %% ../../nbs/8_experiments/04_scheduling.ipynb #144aef9c
+# %% ../../nbs/8_experiments/04_scheduling.ipynb #471610da
 MAX_WORKERS = 16  # each holds its own copy of the encoder
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
@@ -48,10 +49,10 @@ def _encode_all(runs: Mapping[str, Run], device: str) -> None:
         (run.config.encoder, run.config.layers, split): run
         for run in runs.values()
         for split in (run.train, run.dev, run.test)
-        if run.config
+        if run.config and not run.config.tunes
     }
     for (*_, split), run in needed.items():
-        with run.typer(device).cached(split):
+        with feed_of(split, run.encoder(device), choose_device(device), cached=True):
             pass
 
 

@@ -6,19 +6,20 @@
 __all__ = ['DECODER_NAMES', 'trained_runs', 'training_data', 'begin', 'training_section', 'curves_section', 'setup_section',
            'finish']
 
-# %% ../../nbs/9_reports/04_sections.ipynb #7c379f7f
+# %% ../../nbs/9_reports/04_sections.ipynb #9d761948
 from collections.abc import Sequence
 
 import numpy as np
 
+from ..datasets.writing import output, write_table
 from ..environment import announce
 from ..experiments.published import DEPARTURES
 from ..experiments.results import Record, Study
 from . import figures
-from .document import Document, write_csv
+from .document import Document
 from .tables import percent
 
-# %% ../../nbs/9_reports/04_sections.ipynb #ce5261fc
+# %% ../../nbs/9_reports/04_sections.ipynb #4604be68
 DECODER_NAMES = {"path": "single-path", "threshold": "threshold"}
 
 
@@ -39,10 +40,12 @@ def begin(study: Study, subject: str) -> Document:
     """A document whose first lines say what was trained on what."""
     setting, data = study.facts["setting"], study.facts["data"]
     seeds = len(study.runs[study.facts["baseline"]])
+    tuned = any(run["config"].get("fine_tune") for run in trained_runs(study))
     document = Document(f"{subject} on {data['title']}")
     document.paragraph(
         f"Training data: {training_data(study)}. Test data: {data['sizes']['test'][1]:,} mentions.",
-        f"Encoder: {setting['encoder']}, frozen. Scores are in percent,",
+        f"Encoder: {setting['encoder']}, {'fine-tuned in some runs' if tuned else 'frozen'}.",
+        "Scores are in percent,",
         f"as the mean of {seeds} seeds ± half a 95% interval."
         if seeds > 1
         else "from one seed. They have no interval, so differences show nothing.",
@@ -81,7 +84,7 @@ def curves_section(document: Document, study: Study, shown: Sequence[str]) -> No
         "Whiskers span the seeds.",
     )
 
-# %% ../../nbs/9_reports/04_sections.ipynb #cdfb6a60
+# %% ../../nbs/9_reports/04_sections.ipynb #dfeb6c52
 def _listed(values: Record) -> str:
     return ", ".join(f"{name} {value}" for name, value in values.items())
 
@@ -128,6 +131,7 @@ def setup_section(document: Document, study: Study) -> None:
 def finish(document: Document, study: Study) -> Document:
     """Add the setup, then save the report and `results.csv` in the study's folder."""
     setup_section(document, study)
-    write_csv(study.results(), study.folder / "results.csv")
+    with output(study.folder / "results.csv") as stream:
+        write_table(study.results().round(6), stream)
     announce(f"The report is at {document.save(study.folder).resolve()}")
     return document
