@@ -103,7 +103,7 @@ def convert(
         write_entries(merged(reader.entries(file)), stream)
     reader.announce_skipped()
 
-# %% ../nbs/commands/01_cli.ipynb #b8657703
+# %% ../nbs/commands/01_cli.ipynb #ddc8855f
 @app.command()
 def train(
     data: Data,
@@ -144,7 +144,7 @@ def train(
     )
     typer.fit(*splits, checkpoints=f"{out}.checkpoints").save(out)
     best = typer.fitted.curve[best_epoch(typer.fitted.curve) - 1]
-    _show(f"Saved in {out}. Dev macro-F1 {best['macro_f1']:.3f}, strict {best['strict']:.3f}.")
+    _show(f"Saved in {out}. Macro-F1: {best['macro_f1']:.3f} on {best['mentions']:,} dev mentions.")
 
 
 @app.command()

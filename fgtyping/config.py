@@ -48,7 +48,7 @@ class Schedule:
     weight_decay: float
     seed: int
 
-# %% ../nbs/6_training/01_config.ipynb #81a38971
+# %% ../nbs/6_training/01_config.ipynb #92ae99ad
 @dataclass(frozen=True, kw_only=True)
 class Config:
     """A model, its objective and encoder, and how it is trained and decoded."""
@@ -113,11 +113,12 @@ class Config:
         """The schedule for so many training mentions, and an encoder of this width."""
         batch_size = min(max(round(0.75 * math.sqrt(mentions)), 8), 64) if self.tunes else 64
         by_size = min(max((2500 / mentions) ** 0.2, 2 / 3), 5 / 3)
+        by_width = min((768 / encoder_size) ** 2, 10)
         return Schedule(
             self.epochs_for(mentions),
             self.batch_size or batch_size,
-            self.learning_rate or (1e-3 if isinstance(self.model, SpanConfig) else 2e-3),
-            self.encoder_rate or min(3e-5 * by_size * (768 / encoder_size) ** 2, 5e-4),
+            self.learning_rate or (1e-3 * by_width if isinstance(self.model, SpanConfig) else 2e-3),
+            self.encoder_rate or 3e-5 * by_size * by_width,
             self.weight_decay,
             self.seed,
         )

@@ -96,7 +96,7 @@ def _new_network(
         sample = feed.batch(rows).vectors
     return config, build_network(config, tree, encoder, sample, prior)
 
-# %% ../nbs/6_training/05_fitting.ipynb #788ead04
+# %% ../nbs/6_training/05_fitting.ipynb #5969faa2
 def fit(
     config: Config,
     train: Split,
@@ -125,7 +125,7 @@ def fit(
     def score_dev() -> dict[str, float]:
         scored = Evaluation(dev, tree, network.probabilities(dev_feed))
         predicted = scored.predicted(config.decoding, scored.best_threshold(config.decoding))
-        return score_marks(scored.gold, predicted)
+        return {**score_marks(scored.gold, predicted), "mentions": len(predicted)}
 
     with (
         feed_of(train, encoder, device, cached=not config.tunes) as feed,

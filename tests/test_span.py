@@ -156,9 +156,15 @@ def test_the_default_model_learns_the_sample(span_typer, sample):
     assert scores["macro_f1"] > 0.8 and scores["strict"] > 0.6
 
 
-def test_several_paths_in_training_give_several_paths(span_typer, sample):
-    assert any(len(leaves(types)) > 1 for types in sample.train.type_sets())
-    assert any(len(leaves(mention.types)) > 1 for mention in span_typer.predict(sample.train))
+def test_several_paths_in_training_give_several_paths():
+    kinds = {"novel": ["/work/book"], "film": ["/work/film"], "franchise": ["/brand", "/work/film"]}
+    rows = [
+        {"text": f"The {kind} Dune sold {n} copies.", "mention": "Dune", "types": types}
+        for n in range(13)
+        for kind, types in kinds.items()
+    ]
+    typer = EntityTyper(encoder=SMALL_ENCODER, device="cpu", epochs=6).fit(rows[:-3])
+    assert [leaves(mention.types) for mention in typer.predict(rows[-3:])] == list(kinds.values())
 
 
 def test_fifty_examples_over_ten_thousand_types_can_be_overfitted(sample):

@@ -36,7 +36,7 @@ def names_mentions(columns: set[str]) -> bool:
     """Whether these columns are meant for mentions, even if one is missing."""
     return len(columns & {"text", "mention", "start", "end", "types"}) > 1
 
-# %% ../../nbs/1_data/05_tables.ipynb #3911f3fb
+# %% ../../nbs/1_data/05_tables.ipynb #d6e20dd0
 _OPENS_WITH_A_QUOTATION = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+"[^\t\r\n]+')
 
 
@@ -44,13 +44,15 @@ def _quoted(match: re.Match[str]) -> str:
     return '"' + match[0].replace('"', '""') + '"'
 
 
-def _cells(lines: Lines, delimiter: str, *, spaced: bool) -> Iterator[tuple[str, list[str]]]:
+def _cells(lines: Lines, header: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
     numbers: list[int] = []  # of the lines that the current row is on
+    spaced, may_be_bare = f"{delimiter} " in header, delimiter == "\t" and '"' not in header
 
     def texts() -> Iterator[str]:
         for number, text in lines:
             numbers.append(number)
-            yield _OPENS_WITH_A_QUOTATION.sub(_quoted, text) if delimiter == "\t" else text
+            bare = may_be_bare and len(numbers) == 1
+            yield _OPENS_WITH_A_QUOTATION.sub(_quoted, text) if bare else text
 
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     try:
@@ -70,7 +72,7 @@ def records(lines: Lines, is_header: IsHeader) -> Iterator[tuple[str, dict[str, 
     first, delimiter = next(headers, ((1, ""), ""))
     if not delimiter:
         raise RowError("line 1", "there is no header row with the columns' names")
-    rows = _cells(chain([first], lines), delimiter, spaced=f"{delimiter} " in first[1])
+    rows = _cells(chain([first], lines), first[1], delimiter)
     place, header = next(rows)
     while not header[-1].strip():
         header.pop()
