@@ -9,6 +9,7 @@ from setuptools.command.build_py import build_py
 parser = ConfigParser()
 parser.read("settings.ini", encoding="utf-8")
 settings = parser["DEFAULT"]
+onnx = settings["onnx_requirements"].split()
 reports = settings["report_requirements"].split()
 notebooks = reports + settings["notebook_requirements"].split()
 
@@ -40,6 +41,7 @@ setup(
     extras_require={
         "reports": reports,
         "notebooks": notebooks,
-        "dev": notebooks + settings["dev_requirements"].split(),
+        "onnx": onnx,
+        "dev": notebooks + onnx + settings["dev_requirements"].split(),
     },
 )

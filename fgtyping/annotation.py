@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['CHUNK_MENTIONS', 'CHUNK_CHARACTERS', 'CHUNK_SCORES', 'arrange', 'annotate']
 
-# %% ../nbs/7_typing/03_annotation.ipynb #a3aba809
+# %% ../nbs/7_typing/03_annotation.ipynb #cf4f1c98
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from .batches import MAX_WORDS, Rows
 from .datasets import Mention, Sentence, Split, from_text
 from .datasets.reading import Entry
 from .datasets.sentences import cuts_word
-from .decoding import decode
-from .fitting import Fitted
+from .errors import InputError
 from .metrics import Floats, Marks
+from .predictor import Predictor
 
 # %% ../nbs/7_typing/03_annotation.ipynb #052a5c83
 def _around(text: str, words: Sequence[tuple[int, int]], start: int, end: int) -> Sentence:
@@ -65,7 +66,7 @@ def _scores(
         scores[row][names[column]] = value
     return scores
 
-# %% ../nbs/7_typing/03_annotation.ipynb #ea5a4f6d
+# %% ../nbs/7_typing/03_annotation.ipynb #7ad4f7ca
 CHUNK_MENTIONS, CHUNK_CHARACTERS, CHUNK_SCORES = 8192, 2**21, 2**24
 
 
@@ -83,15 +84,22 @@ def _chunks(entries: Iterable[Entry], types: int) -> Iterator[list[Entry]]:
 
 
 def annotate(
-    fitted: Fitted, entries: Iterable[Entry], *, top_k: int, min_score: float
+    predictor: Predictor,
+    entries: Iterable[Entry],
+    *,
+    top_k: int = 5,
+    min_score: float | None = None,
 ) -> Iterator[Entry]:
     """Each entry, with its mentions' `types` set and `scores` among their fields."""
-    tree, decoding = fitted.ontology, fitted.config.decoding
+    if not (isinstance(top_k, Integral) and top_k >= 0):
+        raise InputError(f"top_k must be a whole number of 0 or more, not {top_k!r}.")
+    if not (min_score is None or (isinstance(min_score, Real) and 0 <= min_score <= 1)):
+        raise InputError(f"min_score must be from 0 to 1, not {min_score!r}.")
+    tree = predictor.ontology
     for chunk in _chunks(entries, len(tree)):
         split, rows = arrange(chunk)
-        with fitted.feed(split) as feed:
-            probabilities = fitted.network.probabilities(feed)[rows]
-        marks = decode(probabilities, tree, decoding, fitted.thresholds[decoding], min_score)
+        probabilities = predictor.probabilities(split)[rows]
+        marks = predictor.decode(probabilities, min_score)
         results = zip(
             tree.decode(marks), _scores(probabilities, marks, tree.types, top_k), strict=True
         )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['INTERVAL', 'PATIENCE', 'TrainingState', 'Checkpoint', 'save_tensors']
 
-# %% ../nbs/6_training/03_checkpoints.ipynb #6268df1a
+# %% ../nbs/6_training/03_checkpoints.ipynb #792389ae
 import json
 import time
 from contextlib import suppress
@@ -17,11 +17,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from .environment import announce
+from .environment import announce, is_main_process
 from .errors import InputError
 from .files import remove, replacing
 
-# %% ../nbs/6_training/03_checkpoints.ipynb #4b59b2d8
+# %% ../nbs/6_training/03_checkpoints.ipynb #ce875ebc
 @dataclass
 class TrainingState:
     """The trainable `weights`, their optimiser, and how far training has come."""
@@ -47,7 +47,7 @@ class TrainingState:
         groups = {
             "weights": self.weights,
             "best": self.best,
-            "losses": {f"{n:09}": loss for n, loss in enumerate(self.losses)},
+            "losses": {"all": torch.stack(self.losses)} if self.losses else {},
             "random": {"cpu": torch.get_rng_state()},
             **{str(n): moments for n, moments in self.optimizer.state_dict()["state"].items()},
         }
@@ -58,19 +58,19 @@ class TrainingState:
     def restore(self, tensors: dict[str, Tensor]) -> None:
         """Go back to the moment of `tensors`."""
         groups: dict[str, dict[str, Tensor]] = {"best": {}, "losses": {}}
-        for key, tensor in sorted(tensors.items()):
+        for key, tensor in tensors.items():
             group, name = key.split(" ", 1)
             groups.setdefault(group, {})[name] = tensor.clone()
         self.set_weights(groups["weights"])
         self.best = groups["best"]
-        self.losses = [loss.to(self.device) for loss in groups["losses"].values()]
+        self.losses = list(groups["losses"].get("all", torch.empty(0)).to(self.device))
         moments = {int(number): group for number, group in groups.items() if number.isdigit()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         torch.set_rng_state(groups["random"]["cpu"])
         if self.device.type == "cuda" and "cuda" in groups["random"]:
             torch.cuda.set_rng_state(groups["random"]["cuda"], self.device)
 
-# %% ../nbs/6_training/03_checkpoints.ipynb #2679cc80
+# %% ../nbs/6_training/03_checkpoints.ipynb #c64e37b8
 INTERVAL = 300  # seconds
 PATIENCE = 20  # times the duration of the last write
 
@@ -100,7 +100,8 @@ class Checkpoint:
     def offer(self, state: TrainingState) -> None:
         """Write `state`, if it is time to."""
         started = time.monotonic()
-        if started - self._written >= max(PATIENCE * self._cost, INTERVAL * bool(state.losses)):
+        wait = max(PATIENCE * self._cost, INTERVAL * bool(state.losses))
+        if is_main_process() and started - self._written >= wait:
             with replacing(self.path) as unfinished:
                 save_tensors(state.tensors(), unfinished, {"curve": json.dumps(state.curve)})
             self._written = time.monotonic()
@@ -108,9 +109,9 @@ class Checkpoint:
 
     def discard(self) -> None:
         """Delete the file and any half-written ones, then the folder if that leaves it empty."""
-        for path in self.path.parent.glob(f"*{self.path.name}"):
-            remove(path)
         with suppress(OSError):
+            for path in self.path.parent.glob(f"*{self.path.name}"):
+                remove(path)
             self.path.parent.rmdir()
 
 

@@ -48,7 +48,7 @@ class Schedule:
     weight_decay: float
     seed: int
 
-# %% ../nbs/6_training/01_config.ipynb #92ae99ad
+# %% ../nbs/6_training/01_config.ipynb #3d053ad9
 @dataclass(frozen=True, kw_only=True)
 class Config:
     """A model, its objective and encoder, and how it is trained and decoded."""
@@ -58,6 +58,7 @@ class Config:
     encoder: str = DEFAULT_ENCODER
     layers: tuple[int, ...] | None = None  # of the encoder, to average
     fine_tune: bool | None = None  # None trains the encoder for the span model only
+    tune_embeddings: bool = False
     decoding: str = "auto"
     epochs: int | None = None
     batch_size: int | None = None

@@ -16,7 +16,7 @@ from .decoding import DECODERS, decode
 from .metrics import THRESHOLDS, Floats, Marks, score_marks
 from .ontology import Ontology
 
-# %% ../nbs/2_scoring/03_evaluation.ipynb #84425ded
+# %% ../nbs/2_scoring/03_evaluation.ipynb #16df20aa
 _MIDDLE_FIRST = sorted(map(float, THRESHOLDS), key=lambda threshold: abs(threshold - 0.5))
 
 
@@ -25,7 +25,7 @@ class Evaluation:
 
     def __init__(self, split: Split, known: Ontology, probabilities: Floats) -> None:
         self.tree = known.extended(split.types)
-        self.gold: Marks = self.tree.encode(split.type_sets()).toarray()
+        self.gold: Marks = split.marks(self.tree).toarray()
         self._known, self._probabilities = known, probabilities
         self._columns = [self.tree.index[name] for name in known.types]
 

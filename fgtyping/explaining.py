@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['Weights', 'explain']
 
-# %% ../nbs/7_typing/04_explaining.ipynb #3375b33c
+# %% ../nbs/7_typing/04_explaining.ipynb #198ef25c
 import numpy as np
 import torch
 
 from .datasets import Mention, Sentence, Split
 from .display import Explanation
 from .encoders import Passage
-from .fitting import Fitted
 from .network import Feed
+from .predictor import Fitted
 from .span import SpanConfig
 
 # %% ../nbs/7_typing/04_explaining.ipynb #9c209ec4

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from .batches import Batch
 from .errors import require_counts
 
-# %% ../nbs/4_models/01_mention_model.ipynb #7e19529b
+# %% ../nbs/4_models/01_mention_model.ipynb #07ffa626
 class Reading(NamedTuple):
     """A model's output for a batch."""
 
@@ -36,7 +36,7 @@ def single_step(state: Tensor, attention: Tensor, seen: Tensor) -> Reading:
     """The reading of a model that looks once and has no penalty."""
     steps = torch.ones_like(seen[:, :1])
     return Reading(
-        state[:, None], steps, state.new_zeros(len(state)), attention[:, None], seen[:, None]
+        state[:, None], steps, torch.zeros_like(state[:, 0]), attention[:, None], seen[:, None]
     )
 
 

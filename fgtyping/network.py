@@ -29,7 +29,7 @@ from .objectives import Objective
 from .ontology import Ontology
 from .span import SpanConfig, SpanModel
 
-# %% ../nbs/6_training/02_network.ipynb #454f4dd5
+# %% ../nbs/6_training/02_network.ipynb #8a69d1d9
 class Feed(NamedTuple):
     """Mentions, and where their word vectors come from."""
 
@@ -52,10 +52,10 @@ def feed_of(
         yield Feed(examples, encoder, device)
         return
     with closing(CachedEncoder(encoder)) as cache:
-        cache.fill(examples.passages())
+        cache.fill(*examples.passages())
         yield Feed(examples, cache, device)
 
-# %% ../nbs/6_training/02_network.ipynb #00118d35
+# %% ../nbs/6_training/02_network.ipynb #3f293d00
 Input = TypeVar("Input", Batch, Spans)
 
 
@@ -73,17 +73,16 @@ class Network(nn.Module, ABC, Generic[Input]):
     def read(self, batch: Input) -> Reading:
         """The mention model's output."""
 
-    def forward(self, batch: Input, targets: Tensor, bags: Rows) -> Tensor:
-        """The loss of a training batch."""
+    def forward(self, batch: Input, targets: Tensor, bags: Rows, whole: Rows) -> Tensor:
+        """This process's share of the loss of a batch whose bag numbers are `whole`."""
         with fast_precision(targets.device):
-            loss: Tensor = self.objective(self.read(batch), targets, bags)
+            loss: Tensor = self.objective(self.read(batch), targets, bags, whole)
         return loss
 
     def for_each_type(self, feed: Feed, value: Callable[[Reading], Tensor]) -> Floats:
         """`value` of every mention in `feed`, as `[mention, type]`, with dropout off."""
         self.eval()
         values = np.empty((len(feed.examples), self.objective.head.out_features), dtype=np.float32)
-        # Under no_grad, unlike inference_mode, autocast converts each weight once for all batches.
         with torch.no_grad(), fast_precision(feed.device):
             for rows in feed.examples.in_order_of_length():
                 values[rows] = value(self.read(self.batch(feed, rows))).float().cpu().numpy()

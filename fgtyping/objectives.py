@@ -17,7 +17,7 @@ from .datasets import Split
 from .mention_model import Reading
 from .ontology import Ontology
 
-# %% ../nbs/5_objectives/01_objectives.ipynb #8fea190d
+# %% ../nbs/5_objectives/01_objectives.ipynb #0e0fcc07
 Sampler = Callable[[np.random.Generator], list[tuple[Rows, Rows]]]
 
 
@@ -56,11 +56,15 @@ class Objective(nn.Module):
         """`[mention, step, type]` terms of the loss."""
         return functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
 
-    def forward(self, reading: Reading, targets: Tensor, bags: Rows) -> Tensor:
-        """The loss of a batch, given `[mention, type]` targets."""
+    def forward(
+        self, reading: Reading, targets: Tensor, bags: Rows, whole: Rows | None = None
+    ) -> Tensor:
+        """The loss, given `[mention, type]` targets. For part of a `whole` batch, its share."""
         logits = self.logits(reading.states)
         losses = self.step_losses(logits, targets[:, None].expand_as(logits)).sum(2)
-        return ((losses * reading.steps).sum(1) + reading.penalty).mean()
+        return ((losses * reading.steps).sum(1) + reading.penalty).sum() / len(
+            bags if whole is None else whole
+        )
 
 # %% ../nbs/5_objectives/01_objectives.ipynb #d431ad16
 class SoftmaxObjective(Objective):

@@ -65,7 +65,7 @@ def require_few_types(count: int) -> None:
     if count > MAX_TYPES:
         raise InputError(f"there are more than {MAX_TYPES:,} types, which is the limit")
 
-# %% ../nbs/1_data/01_ontology.ipynb #fa9140d5
+# %% ../nbs/1_data/01_ontology.ipynb #fe749206
 class Ontology:
     """A set of types, closed under ancestors, with each parent before its children."""
 
@@ -137,4 +137,7 @@ class Ontology:
 
     def decode(self, marks: NDArray[np.bool_]) -> list[list[str]]:
         """The names of the marked types in each row of a `[mention, type]` matrix."""
-        return [[self.types[column] for column in np.flatnonzero(row)] for row in marks]
+        names: list[list[str]] = [[] for _ in range(len(marks))]
+        for row, column in np.argwhere(marks).tolist():
+            names[row].append(self.types[column])
+        return names

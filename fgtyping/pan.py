@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['MAX_BAG', 'entities', 'cut_bags', 'BagAttention', 'AddedPaths', 'MultipliedPaths']
 
-# %% ../nbs/5_objectives/02_pan.ipynb #e15c60fe
-from collections.abc import Hashable
-
+# %% ../nbs/5_objectives/02_pan.ipynb #150fb5a4
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,18 +19,18 @@ from .mention_model import Reading, masked_softmax
 from .objectives import Objective, Sampler
 from .ontology import Ontology, with_ancestors
 
-# %% ../nbs/5_objectives/02_pan.ipynb #36c5740c
+# %% ../nbs/5_objectives/02_pan.ipynb #ad9420e3
 def entities(split: Split) -> Rows:
     """For each mention, the number of its entity, counted from 0."""
-    numbers: dict[Hashable, int] = {}
-    identifiers = split.mentions.field("entity").to_pylist()
-    keys = (
-        (name, frozenset(with_ancestors(types))) if identifier is None else identifier
-        for identifier, name, types in zip(
-            identifiers, split.names(), split.type_sets(), strict=True
-        )
-    )
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
+    joined = pc.binary_join(split.mentions.field("types"), "\n").dictionary_encode()
+    closed = [
+        sorted(with_ancestors(labels.split("\n"))) for labels in joined.dictionary.to_pylist()
+    ]
+    label_sets = pa.array(map("\n".join, closed)).dictionary_encode().indices.take(joined.indices)
+    names = pa.array(split.each_name(), pa.string())
+    by_name = pc.binary_join_element_wise(label_sets.cast(pa.string()), names, " ")
+    by_id = pc.binary_join_element_wise("id", split.mentions.field("entity"), " ")
+    return np.array(pc.coalesce(by_id, by_name).dictionary_encode().indices, dtype=np.int64)
 
 # %% ../nbs/5_objectives/02_pan.ipynb #5b85df65
 MAX_BAG = 20
@@ -45,7 +45,7 @@ def cut_bags(entity: Rows, shuffle: np.random.Generator) -> Rows:
     bags[order] = first[entity[order]] + np.arange(len(entity)) % pieces[entity[order]]
     return bags
 
-# %% ../nbs/5_objectives/02_pan.ipynb #d46b9740
+# %% ../nbs/5_objectives/02_pan.ipynb #248b802d
 class BagAttention(Objective):
     """AN: attention over a bag's sentences, with no use of the hierarchy."""
 
@@ -73,12 +73,16 @@ class BagAttention(Objective):
         """`[mention, type]` scores, whose softmax within a bag is alpha."""
         return (reading.mean_over_steps(reading.states) * self.diagonal) @ self.queries().T
 
-    def forward(self, reading: Reading, targets: Tensor, bags: Rows) -> Tensor:
-        sizes = torch.as_tensor(np.bincount(bags))
+    def forward(
+        self, reading: Reading, targets: Tensor, bags: Rows, whole: Rows | None = None
+    ) -> Tensor:
+        whole = bags if whole is None else whole
+        sizes, bag_count = torch.as_tensor(np.bincount(bags - bags[0])), int(whole[-1]) + 1
         first, slot = sizes.cumsum(0) - sizes, torch.arange(int(sizes.max()))
         real = (slot < sizes[:, None]).to(targets.device)  # [bag, slot]
         members = (first[:, None] + slot.minimum(sizes[:, None] - 1)).to(targets.device)
-        drawn = (first + (torch.rand(len(sizes)) * sizes).long()).to(targets.device)
+        draws = torch.rand(bag_count)[bags[0] : bags[-1] + 1]
+        drawn = (first + (draws * sizes).long()).to(targets.device)
 
         logits = self.logits(reading.mean_over_steps(reading.states))  # [mention, type]
         alpha = masked_softmax(self.relevance(reading)[members].mT, real[:, None])
@@ -86,7 +90,7 @@ class BagAttention(Objective):
         wanted = targets[members].amax(1)
         scored = torch.where(wanted > 0, attended, logits[drawn])
         loss = functional.binary_cross_entropy_with_logits(scored, wanted, reduction="sum")
-        return loss / len(sizes) + reading.penalty.mean()
+        return loss / bag_count + reading.penalty.sum() / len(whole)
 
 # %% ../nbs/5_objectives/02_pan.ipynb #10406af3
 class AddedPaths(BagAttention):

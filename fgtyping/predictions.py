@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['SHOWN', 'TypedMention', 'Predictions']
 
-# %% ../nbs/7_typing/02_predictions.ipynb #eb9286e0
+# %% ../nbs/7_typing/02_predictions.ipynb #9ff5cd02
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TextIO
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from .datasets.reading import Entry
-from .datasets.writing import write_table
+from .datasets.writing import output, table_delimiter, write_table
 from .display import template
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ class TypedMention:
     characters: tuple[int, int] = field(repr=False)  # its span in `sentence`
     fields: Mapping[str, Any] = field(repr=False)  # whatever else the input said of it
 
-# %% ../nbs/7_typing/02_predictions.ipynb #8ec3fc6e
+# %% ../nbs/7_typing/02_predictions.ipynb #e2a9246c
 SHOWN = 50  # mentions drawn in Jupyter
 
 
@@ -58,10 +60,14 @@ class Predictions(list[TypedMention]):
         table = own.join(others)
         return table if self._index is None else table.set_axis(self._index)
 
-    def write_table(self, stream: TextIO, delimiter: str = ",") -> None:
-        """Write `to_frame` as CSV, with `|` between a mention's types."""
-        types = ["|".join(mention.types) or "[]" for mention in self]
-        write_table(self.to_frame().assign(types=types), stream, delimiter)
+    def to_table(self) -> "pd.DataFrame":
+        """`to_frame`, with each mention's types as one cell of a CSV file."""
+        return self.to_frame().assign(types=["|".join(m.types) or "[]" for m in self])
+
+    def to_csv(self, path: str | PathLike[str]) -> None:
+        """Save a table that a spreadsheet opens as text, and that `fit` can read."""
+        with output(Path(path)) as stream:
+            write_table(self.to_table(), stream, table_delimiter(Path(path)) or ",")
 
     def _repr_html_(self) -> str:
         return template("predictions.html").render(mentions=self[:SHOWN], total=len(self))

@@ -5,21 +5,23 @@
 # %% auto #0
 __all__ = ['SpanConfig', 'SpanModel', 'pretrained_transform', 'plain_name', 'name_vectors']
 
-# %% ../nbs/4_models/06_span.ipynb #bfa08ebf
+# %% ../nbs/4_models/06_span.ipynb #83d04962
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from .encoders.packing import mention_vectors
+from .encoders.layout import CPU_PLACES, MOST_PLACES, Packed, packs
+from .encoders.packing import part_vectors
 from .encoders.passages import Spans
 from .encoders.transformer import TransformerEncoder, quiet_loading
 from .errors import require_choice
 from .mention_model import ModelConfig, Reading, single_step
 from .ontology import Ontology
 
-# %% ../nbs/4_models/06_span.ipynb #66245ee1
+# %% ../nbs/4_models/06_span.ipynb #891cdfa6
 @dataclass(frozen=True, kw_only=True)
 class SpanConfig(ModelConfig):
     """The span model's settings."""
@@ -42,10 +44,24 @@ class SpanModel(nn.Module):
             norm = nn.LayerNorm(self.size, eps=encoder.model.config.layer_norm_eps)
             self.transform.extend(nn.Sequential(nn.Linear(self.size, self.size), nn.GELU(), norm))
 
-    def forward(self, spans: Spans) -> Reading:
-        states = self.transform(mention_vectors(self.encoder, spans, slots=self.slots))
+    def read(self, packed: Packed[Tensor]) -> Tensor:
+        """`[mention, size]` for one pack."""
+        states: Tensor = self.transform(part_vectors(self.encoder, packed).view(-1, self.size))
+        return states
+
+    @staticmethod
+    def reading(states: Tensor) -> Reading:
+        """`states` as one step with no attention map."""
         nothing = torch.zeros_like(states[:, :1])
         return single_step(states, nothing, nothing.bool())
+
+    def forward(self, spans: Spans) -> Reading:
+        device = self.encoder.model.device
+        places = CPU_PLACES if device.type == "cpu" and not self.training else MOST_PLACES
+        inputs, order = packs(self.encoder.vocabulary, spans, slots=self.slots, places=places)
+        tensor = partial(torch.as_tensor, device=device)
+        states = torch.cat([self.read(Packed(*map(tensor, packed))) for packed in inputs])
+        return self.reading(states[tensor(order)])
 
 # %% ../nbs/4_models/06_span.ipynb #fc69f0f7
 def pretrained_transform(encoder: TransformerEncoder) -> dict[str, Tensor] | None:
@@ -67,7 +83,7 @@ def pretrained_transform(encoder: TransformerEncoder) -> dict[str, Tensor] | Non
         )
     return dict(nn.Sequential(dense, nn.GELU(), norm).state_dict())
 
-# %% ../nbs/4_models/06_span.ipynb #df51051d
+# %% ../nbs/4_models/06_span.ipynb #c6282dba
 def plain_name(name: str) -> str:
     """The last part of a type's name, as lower-case words."""
     return re.sub(r"[_\s]+", " ", name.rpartition("/")[2]).lower()
@@ -76,6 +92,6 @@ def plain_name(name: str) -> str:
 def name_vectors(encoder: TransformerEncoder, tree: Ontology) -> Tensor:
     """`[type, size]`, the first weights of the type head."""
     embeddings = encoder.model.get_input_embeddings().weight.detach()
-    found = encoder.subwords([f" {plain_name(name)}" for name in tree.types])
+    found = encoder.vocabulary.split([f" {plain_name(name)}" for name in tree.types])
     vectors = torch.stack([embeddings[ids].sum(0) / max(len(ids), 1) for ids, _ in found])
     return (vectors - vectors.mean(0)) / 2

@@ -1,7 +1,6 @@
 from contextlib import contextmanager
 
 import pytest
-import torch
 from hypothesis import settings
 from tiny import KINDS, tiny_encoder
 
@@ -50,7 +49,7 @@ def in_float32():
     @contextmanager
     def context():
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("fgtyping.hardware.fast_dtype", lambda _: torch.float32)
+            patch.setenv("FGTYPING_PRECISION", "float32")
             yield
 
     return context

@@ -38,13 +38,14 @@ def tiny_bpe(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["WordPiece", "BPE"])
-def encoder(request, tiny_bpe):
+def encoder(request, tiny_bpe, float32):
     return frozen_encoder(SMALL_ENCODER if request.param == "WordPiece" else tiny_bpe, None, CPU)
 
 
-@pytest.fixture(autouse=True)
-def float32(monkeypatch):
-    monkeypatch.setattr("fgtyping.hardware.fast_dtype", lambda _: torch.float32)
+@pytest.fixture(scope="module", autouse=True)
+def float32(in_float32):
+    with in_float32():
+        yield
 
 
 # A change to these spellings must raise SPELLING_VERSION, or cached vectors go stale.
@@ -73,7 +74,7 @@ def test_a_word_is_the_mean_of_its_own_subwords(encoder, tokens):
     passage = natural(passage_of(from_tokens(tokens)))
     encoded = encoder.tokenizer(passage.text, return_offsets_mapping=True, return_tensors="pt")
     spans = encoded.pop("offset_mapping")[0].tolist()
-    if len(spans) > encoder.longest:
+    if len(spans) > encoder.vocabulary.longest:
         return
     layers = encoder.model(**encoded, output_hidden_states=True).hidden_states
     states = torch.stack([layers[number][0] for number in encoder.averaged]).mean(0)
@@ -98,7 +99,7 @@ def test_a_window_holds_its_mention_and_the_words_around_it(words, data):
     last = data.draw(st.integers(first + 1, min(first + 10, words)))
     sentences = [from_tokens([]), from_tokens(list(map(str, range(words))), [Mention(first, last)])]
     examples = Examples(Split.from_sentences(sentences))
-    [passage] = examples.passages()
+    [passage], _ = examples.passages()
     window = [int(word) for word in passage.words()]
     assert window[slice(*examples.spans[0])] == list(range(first, last))
     assert len(window) == min(words, MAX_WORDS)
@@ -111,7 +112,7 @@ def test_the_cache_encodes_each_passage_once(encoder):
     with encoder.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs[0])):
         for passages in ([whole, whole], [cut, whole]):
             with closing(CachedEncoder(encoder)) as cache:
-                cache.fill(passages)
+                cache.fill(passages, len(passages))
                 vectors = cache(passages)
     assert [len(passage.starts) for passage in seen] == [1, 2]
     torch.testing.assert_close(vectors.float(), encoder([cut, whole]), atol=5e-3, rtol=1e-3)

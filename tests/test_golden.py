@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from fgtyping import EntityTyper
 
@@ -30,7 +29,7 @@ def vectors(sample, tmp_path_factory):
 
 @pytest.mark.parametrize(("model", "objective"), GOLDEN)
 def test_training_losses_have_not_moved(sample, vectors, monkeypatch, model, objective):
-    monkeypatch.setattr("fgtyping.hardware.fast_dtype", lambda _: torch.float32)
+    monkeypatch.setenv("FGTYPING_PRECISION", "float32")
     typer = EntityTyper(model, objective=objective, encoder=vectors, epochs=2, device="cpu")
     curve = typer.fit(sample.train, dev=sample.dev).fitted.curve
     assert [point["loss"] for point in curve] == pytest.approx(GOLDEN[model, objective], rel=1e-4)

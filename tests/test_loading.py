@@ -2,7 +2,7 @@ import pytest
 from helpers import record, write_lines
 
 from fgtyping import load_dataset
-from fgtyping.datasets.split import clusters, without
+from fgtyping.datasets.cutting import clusters, without
 from fgtyping.errors import InputError
 from fgtyping.ontology import leaves
 

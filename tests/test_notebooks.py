@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from fgtyping.datasets.split import without
+from fgtyping.datasets.cutting import without
 from fgtyping.environment import checkout
 from fgtyping.experiments.ablation import STUDIES
 from fgtyping.experiments.results import Study

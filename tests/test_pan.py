@@ -110,7 +110,7 @@ def test_an_entity_id_outranks_the_string():
 
 @pytest.mark.parametrize("model", ["dsam", "attentive"])
 def test_a_prediction_never_depends_on_other_test_sentences(sample, model, monkeypatch):
-    monkeypatch.setattr("fgtyping.hardware.fast_dtype", lambda _: torch.float32)
+    monkeypatch.setenv("FGTYPING_PRECISION", "float32")
     typer = EntityTyper(model, objective="pan-a", encoder=SMALL_ENCODER, epochs=2, device="cpu")
     typer.fit(distant_labels(sample.train.head(80), 2), dev=sample.dev)
     test = distant_labels(sample.test.head(30), 4)  # every mention shares its entity with others

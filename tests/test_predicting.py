@@ -1,7 +1,5 @@
 """What `predict` and `explain` take and return."""
 
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,9 +109,8 @@ def test_markup_stays_text_in_html_and_csv(span_typer, tmp_path):
     predictions = span_typer.predict(CASES / "markup.jsonl")
     html = predictions._repr_html_()
     assert "<script" not in html and "&lt;b&gt;<mark>Acme</mark>" in html and "{{ 7*7 }}" in html
-    predictions.write_table(stream := io.StringIO())
-    assert stream.getvalue().splitlines()[1].startswith("\"'=SUM")
-    (tmp_path / "typed.csv").write_text(stream.getvalue(), encoding="utf-8")
+    predictions.to_csv(tmp_path / "typed.csv")
+    assert (tmp_path / "typed.csv").read_text().splitlines()[1].startswith("\"'=SUM")
     [sentence] = read_split(tmp_path / "typed.csv")[0]
     assert sentence.text == predictions[0].sentence
     assert sentence.mentions[0][:3] == (12, 16, sorted(predictions[0].types))

@@ -4,7 +4,7 @@ import pytest
 
 from fgtyping import load_dataset
 from fgtyping.datasets import read_split
-from fgtyping.datasets.split import clusters, without
+from fgtyping.datasets.cutting import clusters, without
 from fgtyping.datasets.type_lists import read_ontology
 from fgtyping.environment import data_folder
 from fgtyping.experiments.runs import Run

@@ -101,7 +101,7 @@ def test_a_failed_save_changes_nothing(quick, tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(saving, "save_tensors", full_disk)
+    monkeypatch.setattr("fgtyping.predictor.save_tensors", full_disk)
     for name in ("old", "new"):
         with pytest.raises(OSError, match="No space"):
             quick.save(tmp_path / name)

@@ -14,7 +14,8 @@ from transformers import AutoModelForMaskedLM
 from fgtyping import EntityTyper
 from fgtyping.batches import Examples
 from fgtyping.datasets import Mention, Split, from_text
-from fgtyping.encoders import SMALL_ENCODER, packing, tunable_encoder
+from fgtyping.encoders import SMALL_ENCODER, tunable_encoder
+from fgtyping.encoders.layout import lay_out
 from fgtyping.errors import InputError
 from fgtyping.ontology import leaves
 from fgtyping.span import SpanModel, pretrained_transform
@@ -48,7 +49,7 @@ def test_pooling_matches_the_encoders_own_pass_in_outputs_and_gradients(tiny, ki
             ids, own = pieces(encoder, text, *span)
             states = encoder.model(torch.tensor([ids])).last_hidden_state[0, own]
             expected.append(torch.cat([states[0], states[-1], states.mean(0)]))
-    found = packing.mention_vectors(encoder, spans_of(SENTENCES), slots=False)
+    found = SpanModel(encoder, slots=False)(spans_of(SENTENCES)).states[:, 0]
     torch.testing.assert_close(found, torch.stack(expected))
     weights = encoder.model.encoder.layer[0].attention.self.key.weight
     losses = (vectors.pow(3).sum() for vectors in (found, torch.stack(expected)))
@@ -75,8 +76,8 @@ def test_a_slot_gives_the_language_models_own_answer(tiny, kind):
 
 def test_a_sentence_takes_one_row_however_many_mentions_it_has(tiny):
     encoder = tunable_encoder(str(tiny["roberta"]), (-1,), CPU)
-    lines, ranges = packing.lay_out(encoder, spans_of(SENTENCES), slots=True)
-    assert (len(lines), len(ranges)) == (3, 6)
+    lines = lay_out(encoder.vocabulary, spans_of(SENTENCES), slots=True)
+    assert [len(line.mentions) for line in lines] == [3, 1, 2]
 
 
 def test_a_training_batch_holds_whole_sentences(sample, typer):
@@ -88,11 +89,12 @@ def test_a_training_batch_holds_whole_sentences(sample, typer):
 
 
 @pytest.fixture(scope="module")
-def typers(tiny, sample):
+def typers(tiny, sample, in_float32):
     options = {kind: {"encoder": folder} for kind, folder in tiny.items()}
     options["dsam"] = {"encoder": tiny["bert"], "model": "dsam", "fine_tune": True}
     train = sample.train.head(40)
-    return {k: EntityTyper(epochs=1, device="cpu", **o).fit(train) for k, o in options.items()}
+    with in_float32():
+        return {k: EntityTyper(epochs=1, device="cpu", **o).fit(train) for k, o in options.items()}
 
 
 def test_slots_are_used_where_the_encoder_has_a_head(typers, tiny, sample):
@@ -147,7 +149,7 @@ def test_fine_tuning_trains_the_layers_but_not_the_embeddings(tiny, sample, mode
     before = tunable_encoder(str(tiny["roberta"]), (-1,), CPU).model.state_dict()
     after = first.encoder.model.state_dict()
     assert torch.equal(*(state["embeddings.word_embeddings.weight"] for state in (before, after)))
-    assert not torch.equal(*(s["encoder.layer.0.output.dense.weight"] for s in (before, after)))
+    assert not torch.equal(*(s["encoder.layer.0.output.LayerNorm.bias"] for s in (before, after)))
     assert first.curve == again.curve
 
 

@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['Mention', 'Sentence', 'span_fault', 'cuts_word', 'from_text', 'from_tokens']
 
-# %% ../../nbs/1_data/02_sentences.ipynb #0563eb8b
+# %% ../../nbs/1_data/02_sentences.ipynb #8d18417e
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
-from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # %% ../../nbs/1_data/02_sentences.ipynb #ef7b6ff5
 class Mention(NamedTuple):
@@ -32,12 +31,12 @@ class Sentence(NamedTuple):
     mentions: Sequence[Mention] = ()
     document: str | None = None
 
-# %% ../../nbs/1_data/02_sentences.ipynb #fc34476d
-def span_fault(content: str | Sequence[str], start: object, end: object) -> str | None:
+# %% ../../nbs/1_data/02_sentences.ipynb #35ba5ae7
+def span_fault(content: str | Sequence[str], start: Any, end: Any) -> str | None:
     """Why a span of characters or tokens cannot be used, or None if it can."""
-    if not all(isinstance(edge, Integral) and not isinstance(edge, bool) for edge in (start, end)):
+    if not all(hasattr(edge, "__index__") and type(edge) is not bool for edge in (start, end)):
         return f"span ({start!r}, {end!r}) is not a pair of whole numbers"
-    first, last = int(str(start)), int(str(end))
+    first, last = int(start), int(end)
     unit = "characters" if isinstance(content, str) else "tokens"
     if first < 0 or last > len(content):
         return f"span ({first}, {last}) is outside the sentence's {len(content)} {unit}"

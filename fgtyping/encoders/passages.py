@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['SPELLING_VERSION', 'Passage', 'Spans', 'Encoder', 'window_starts', 'unescape', 'natural']
 
-# %% ../../nbs/3_encoding/01_passages.ipynb #0a80d84c
+# %% ../../nbs/3_encoding/01_passages.ipynb #5d62a484
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
-# %% ../../nbs/3_encoding/01_passages.ipynb #81863dc2
+# %% ../../nbs/3_encoding/01_passages.ipynb #552f2559
 class Passage(NamedTuple):
     """Text, and the character offsets of its words."""
 
@@ -46,6 +47,10 @@ class Encoder(nn.Module, ABC):
     layers: int = 1
     size: int
     averaged: tuple[int, ...] = ()  # for a transformer, the layers whose mean it gives
+
+    def settle(self, device: torch.device) -> Self:
+        """Ready it for inference on `device`, after any training."""
+        return self.eval().to(device)
 
     @abstractmethod
     def save(self, folder: Path) -> None:

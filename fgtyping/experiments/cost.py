@@ -53,7 +53,7 @@ def _seconds_a_mention(run: Run, device: str) -> float:
     typer.config = typer.config.changed(epochs=1)
     return _seconds(lambda: typer.fit(train, dev=run.dev.head(8))) / len(train.mentions)
 
-# %% ../../nbs/8_experiments/14_cost.ipynb #896d31cc
+# %% ../../nbs/8_experiments/14_cost.ipynb #4941aeff
 def estimate_cost(plans: Iterable[Plan]) -> Cost:
     """The cost of running all of `plans`. Scoring a mention counts as a third of training on it."""
     runs, seconds, size = 0, 0.0, 0
@@ -69,7 +69,7 @@ def estimate_cost(plans: Iterable[Plan]) -> Cost:
             if (config.encoder, split.fingerprint) not in counted:
                 counted.add((config.encoder, split.fingerprint))
                 with closing(CachedEncoder(encoder)) as cache:
-                    missing = cache.missing(Examples(split).passages())
+                    missing = cache.missing(Examples(split).passages()[0])
                 encoding, stored = _encoding(encoder, list(missing.values()))
                 seconds, size = seconds + encoding, size + stored
         rate = _seconds_a_mention(first, plan.device)

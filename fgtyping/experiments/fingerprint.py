@@ -19,7 +19,7 @@ import torch
 
 from ..datasets import Split
 
-# %% ../../nbs/8_experiments/01_fingerprint.ipynb #43abb4b1
+# %% ../../nbs/8_experiments/01_fingerprint.ipynb #2546d641
 _FOREIGN = sys.stdlib_module_names - {"__main__"} | {
     *("accelerate", "allennlp", "jinja2", "matplotlib", "numpy", "pandas", "pyarrow"),
     *(
@@ -28,7 +28,10 @@ _FOREIGN = sys.stdlib_module_names - {"__main__"} | {
         "scipy",
         "seaborn",
         "sklearn",
+        "tokenizers",
         "torch",
+        "onnx",
+        "onnxruntime",
         "tqdm",
         "transformers",
     ),

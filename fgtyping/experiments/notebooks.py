@@ -5,26 +5,21 @@
 # %% auto #0
 __all__ = ['EXPERIMENTS', 'run_notebook']
 
-# %% ../../nbs/8_experiments/15_notebooks.ipynb #bb1a52f2
+# %% ../../nbs/8_experiments/15_notebooks.ipynb #1c4ed6b6
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Any
 
 from ..environment import notebook_path
-from ..errors import InputError, require_choice
+from ..errors import InputError, require_choice, require_packages
 
-# %% ../../nbs/8_experiments/15_notebooks.ipynb #97f1b971
+# %% ../../nbs/8_experiments/15_notebooks.ipynb #5ac5aac7
 EXPERIMENTS = ("ablation", "benchmark", "noise", "papers")
 
 
 def run_notebook(name: str, parameters: Mapping[str, Any]) -> None:
     """Run the experiment notebook `name` in the working directory."""
     require_choice("report", name, EXPERIMENTS)
-    if not (find_spec("papermill") and find_spec("ipykernel")):
-        raise InputError(
-            "Reports need papermill and ipykernel. Install fgtyping with its extra, as "
-            "'fgtyping[reports]', or run: pip install papermill ipykernel"
-        )
+    require_packages("reports", "papermill", "ipykernel")
     import papermill
 
     try:

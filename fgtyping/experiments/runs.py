@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Probe', 'Run']
 
-# %% ../../nbs/8_experiments/03_runs.ipynb #67985aec
+# %% ../../nbs/8_experiments/03_runs.ipynb #a07ab96f
 import platform
 import time
 from collections import Counter
@@ -19,14 +19,13 @@ import numpy as np
 from ..batches import Examples
 from ..config import Config
 from ..datasets import Split
-from ..datasets.split import clusters
+from ..datasets.cutting import clusters
 from ..decoding import DECODERS
 from ..dsam import DSAMConfig
 from ..encoders import Encoder, frozen_encoder
 from ..entity_typer import EntityTyper
 from ..evaluation import Evaluation
 from .results import HEADLINE, RESAMPLE_UNIT, Record
-from ..fitting import Fitted
 from ..hardware import choose_device, describe
 from ..intervals import resampled_scores
 from fgtyping.metrics import (
@@ -38,6 +37,7 @@ from fgtyping.metrics import (
     tally,
 )
 from ..ontology import Ontology, leaves, with_ancestors
+from ..predictor import Fitted
 from ..training import best_epoch
 
 # %% ../../nbs/8_experiments/03_runs.ipynb #a910e59d

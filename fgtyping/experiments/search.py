@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fold_datasets', 'cross_validate']
 
-# %% ../../nbs/8_experiments/09_search.ipynb #700905db
+# %% ../../nbs/8_experiments/09_search.ipynb #36dcacef
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..datasets import Dataset
-from ..datasets.split import hold_out, partition
+from ..datasets.cutting import hold_out, partition
 from ..errors import InputError, require_counts
 from .study import Variant, run_study
 

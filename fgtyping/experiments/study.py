@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Variant', 'with_test', 'Filing', 'Plan', 'plan_study', 'run_study']
 
-# %% ../../nbs/8_experiments/05_study.ipynb #5af76ca8
+# %% ../../nbs/8_experiments/05_study.ipynb #6efd0ab6
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from typing import Any
 
 from ..config import Config
 from ..datasets import Dataset, Split
-from ..datasets.split import clusters, hold_out
+from ..datasets.cutting import clusters, hold_out
 from ..environment import announce, reports_folder
 from ..errors import InputError, require_choice, require_counts
 from .fingerprint import fingerprint
@@ -67,7 +67,7 @@ def _data_facts(dataset: Dataset, splits: Mapping[str, Split]) -> Record:
         "clusters": int(clusters(splits["test"]).max()) + 1,
     }
 
-# %% ../../nbs/8_experiments/05_study.ipynb #32223125
+# %% ../../nbs/8_experiments/05_study.ipynb #169064ab
 Variant = ModelConfig | Mapping[str, Any] | str
 
 
@@ -106,7 +106,7 @@ class Plan:
     device: str
 
     def run(self, workers: int | None = None) -> Study:
-        """Do the pending runs. On a CPU, `workers` of them go at once, by default one a core."""
+        """Do the pending runs. `workers` go at once, by default one for each core or GPU."""
         require_counts(workers=1 if workers is None else workers)
         announce(
             f"{len(self.pending)} runs to do on {describe(choose_device(self.device))}, "
