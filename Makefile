@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 SMALL_ENCODER := sentence-transformers/all-MiniLM-L6-v2
 PAPERS_OPTIONS := dataset train_data encoder preset seeds device quick rerun output
 
-.PHONY: report papers test test-elmo export lock
+.PHONY: report papers test test-elmo bench check-gpu export lock
 
 report: .venv/installed
 	$(BIN)/papermill nbs/ablation.ipynb reports/ablation-sample.ipynb --no-progress-bar \
@@ -24,6 +24,13 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/nbdev_test --n_workers 0
 	$(BIN)/pytest
+
+# Times Flair, spaCy and fgtyping side by side. For example: make bench saved=my-typer
+bench: .venv/installed .venv-peers
+	$(BIN)/python benchmarks/peers.py --saved $(saved)
+
+check-gpu: .venv/installed
+	$(BIN)/python benchmarks/device_check.py
 
 # After editing a notebook in nbs/.
 export: .venv/installed
@@ -48,6 +55,13 @@ lock:
 	.venv-lock/bin/pip freeze --exclude-editable \
 		| sed -E 's/\+.*//; /^(nvidia-|cuda-|triton=)/d' > requirements.lock
 	rm -rf .venv-lock
+
+# Flair needs transformers below 5, so the peers have an environment of their own.
+.venv-peers:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet torch==2.13.0 \
+		&& $@/bin/pip install --quiet flair==0.15.1 'spacy>=3.8,<3.9' 'transformers<5' \
+		|| { rm -rf $@; exit 1; }
 
 # allennlp's own pins cannot be met, so it goes in without them, in a separate environment.
 .venv-elmo:

@@ -110,7 +110,14 @@ def main() -> None:
         network = WordNetwork(config, tree, torch.cat(sentences[:500])[:, None], dense.mean(0))
         sampler = network.objective.sampler(split, feed.examples, BATCH, whole_passages=False)
         schedule = config.schedule(count, encoder.size)
-        inputs = (network, feed, targets, sampler, schedule, lambda: {"macro_f1": 0.0, "mentions": 0})
+        inputs = (
+            network,
+            feed,
+            targets,
+            sampler,
+            schedule,
+            lambda: {"macro_f1": 0.0, "mentions": 0},
+        )
         epochs: dict[str, Callable[[], object]] = {
             "plain, padded": partial(plain_epoch, np.zeros_like(lengths)),
             "plain, batches sorted by length": partial(plain_epoch, lengths),

@@ -57,9 +57,13 @@ def test_a_sentence_does_not_depend_on_those_before_it():
 
 
 @needs_allennlp
-def test_dsam_trains_through_elmo_and_learns_the_mix(sample):
+def test_dsam_trains_through_elmo_and_learns_the_mix(sample, tmp_path):
     typer = EntityTyper("dsam", encoder=NAME, epochs=8).fit(sample.train, dev=sample.dev)
-    network, _, _, _, curve = typer.fitted
+    network, curve = typer.fitted.network, typer.fitted.curve
     assert curve[-1]["loss"] < 0.9 * curve[0]["loss"]
     assert network.word_input.mix.shape == (3, 1) and network.word_input.mix.std() > 0
-    assert typer.predict("Oslo froze.", spans=[(0, 4)])[0].types
+    typer.save(tmp_path)
+    before, after = (
+        t.predict("Oslo froze.", spans=[(0, 4)]) for t in (typer, EntityTyper.load(tmp_path))
+    )
+    assert before == after and before[0].types

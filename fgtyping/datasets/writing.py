@@ -25,7 +25,7 @@ from ..files import replacing
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/1_data/12_writing.ipynb #80558618
+# %% ../../nbs/1_data/12_writing.ipynb #e86f4641
 # Half a surrogate pair in a field that is passed through becomes its JSON escape again.
 ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
 
@@ -34,8 +34,10 @@ ENCODING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
 def output(path: Path | None) -> Iterator[TextIO]:
     """A text stream to `path`, or to standard output for None or `-`."""
     with ExitStack() as stack:
-        binary: Any = sys.stdout.buffer
-        if path and str(path) != "-":
+        binary: Any
+        if path is None or str(path) == "-":
+            binary = sys.stdout.buffer
+        else:
             opener = gzip.open if path.suffix == ".gz" else open
             binary = stack.enter_context(opener(stack.enter_context(replacing(path)), "wb"))
         stream = io.TextIOWrapper(binary, **ENCODING, newline="")

@@ -1,0 +1,31 @@
+"""Distill BBN's default typer, export both, and save them for `make bench` to time.
+
+The student learns from unlabelled mentions: BBN's and OntoNotes's training slices and the head of
+Few-NERD's, less every sentence in BBN's dev or test set.
+"""
+
+from accuracy import TYPERS, default_typer, shown
+
+from fgtyping import EntityTyper, load_dataset
+from fgtyping.datasets import Split
+from fgtyping.datasets.cutting import without
+
+
+def unlabelled() -> list[Split]:
+    """The student's text."""
+    bbn = load_dataset("bbn")
+    others = load_dataset("ontonotes").train, load_dataset("fewnerd").train.head(20_000)
+    return [without(without(s, bbn.dev), bbn.test or bbn.dev) for s in (bbn.train, *others)]
+
+
+def main() -> None:
+    if not (TYPERS / "student").exists():
+        default_typer("bbn", 0).distill(*unlabelled()).save(TYPERS / "student")
+    for name in ("student", "bbn-0"):
+        EntityTyper.load(TYPERS / name).export(TYPERS / f"{name}-int8", int8=True)
+    for name in ("student", "student-int8"):
+        print(f"{name}: {shown(EntityTyper.load(TYPERS / name).evaluate('bbn'))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
