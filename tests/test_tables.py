@@ -2,10 +2,11 @@
 
 import csv
 import io
+import json
 
 import pandas as pd
 import pytest
-from helpers import CASES
+from helpers import CASES, record
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -38,6 +39,10 @@ AS_SAVED = {
     "header repeated": TABLE[:1].to_csv(index=False) + TABLE[1:].to_csv(index=False),
     "offsets": OFFSETS.to_csv(index=False),
     "offsets as floats": OFFSETS.astype({"start": float}).to_csv(index=False),
+    "offsets as floats and text, in JSON": "\n".join(
+        json.dumps(record(text, float(start), str(end), *types))
+        for text, start, end, types in EXPECTED
+    ),
     "offsets and mention": OFFSETS.assign(mention=TABLE.mention).to_csv(index=False),
     "spaces around types": CLEAN.replace("/author|/person", " /author | /person/ |"),
     "lists of types": TABLE.assign(types=TABLE.types.str.split("|")).to_csv(index=False),
@@ -60,6 +65,11 @@ def test_the_spreadsheet_case():
     split, _ = read_split(CASES / "spreadsheet.csv")
     assert split.names() == ["Zürich", "Nestlé"]
     assert split.type_sets() == [["/location/city"], ["/organization/company"]]
+
+
+def test_a_mention_is_found_through_other_spaces_and_accents(tmp_path):
+    rows = "text,mention,types\nIn New\u00a0York,New York,a\nIn Zu\u0308rich,Z\u00fcrich,a\n"
+    assert [found[1:3] for found in read(tmp_path, rows)] == [(3, 11), (3, 10)]
 
 
 def test_cells_that_look_like_other_things_stay_text(tmp_path):

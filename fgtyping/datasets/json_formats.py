@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['Record', 'Shape', 'SHAPES', 'record_row', 'json_rows']
 
-# %% ../../nbs/1_data/07_json_formats.ipynb #8cc3a2ba
+# %% ../../nbs/1_data/07_json_formats.ipynb #fe07c158
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, count, dropwhile
 from typing import Any
 
-from .rows import Found, Lines, Row, RowError, at, identifier
+from .rows import Found, Lines, Row, RowError, at, identifier, offset
 from .tables import table_row
 
-# %% ../../nbs/1_data/07_json_formats.ipynb #6569e775
+# %% ../../nbs/1_data/07_json_formats.ipynb #14bc466f
 Record = Mapping[str, Any]
 
 
@@ -50,7 +50,7 @@ def _found(record: Record, span: tuple[Any, Any], types_key: str, *used: str) ->
 
 
 def _with_offsets(record: Record, types_key: str, *used: str) -> Found:
-    span = _field(record, "start"), _field(record, "end")
+    span = offset(_field(record, "start")), offset(_field(record, "end"))
     return _found(record, span, types_key, "start", "end", *used)
 
 # %% ../../nbs/1_data/07_json_formats.ipynb #82dfbb1d

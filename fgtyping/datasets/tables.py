@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['IsHeader', 'FORMULA', 'delimiter_of', 'names_mentions', 'records', 'table_row', 'table_rows']
 
-# %% ../../nbs/1_data/06_tables.ipynb #9c694ca4
+# %% ../../nbs/1_data/06_tables.ipynb #57483b94
 import ast
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from .rows import Found, Lines, Row, RowError, at, identifier
+from .rows import Found, Lines, Row, RowError, at, identifier, offset
 from ..files import MAX_LINE
 
 # %% ../../nbs/1_data/06_tables.ipynb #0f4d84b5
@@ -87,28 +88,38 @@ def records(lines: Lines, is_header: IsHeader) -> Iterator[tuple[str, dict[str, 
         if cells != header:  # joined files repeat it
             yield place, dict(zip(names, cells, strict=True))
 
-# %% ../../nbs/1_data/06_tables.ipynb #db28876c
+# %% ../../nbs/1_data/06_tables.ipynb #86e88335
+def _occurrences(text: str, names: Sequence[str]) -> list[tuple[int, int]]:
+    evened, spans = re.sub(r"[^\S ]", " ", text), []  # a no-break space matches a plain one
+    for name in (re.sub(r"[^\S ]", " ", name) for name in names):
+        start = -1
+        while (start := evened.find(name, start + 1)) >= 0:
+            spans.append((start, start + len(name)))
+    return spans
+
+
+def _within_word(text: str, edge: int) -> bool:
+    return 0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum()
+
+
 def _located(text: str, name: str) -> Found:
     if not name:
         return Found(0, 0, fault="it has neither a mention nor a start and an end")
-    pattern = re.escape(name)
-    starts = [match.start() for match in re.finditer(rf"(?<!\w)(?={pattern}(?!\w))", text)]
-    starts = starts or [match.start() for match in re.finditer(f"(?={pattern})", text)]
-    if len(starts) == 1:
-        return Found(starts[0], starts[0] + len(name))
-    reason = f"occurs {len(starts)} times in its text, so it is ambiguous: give start and end"
-    return Found(0, 0, fault=f"{name!r:.60} {reason if starts else 'does not occur in its text'}")
-
-
-def _offset(cell: object) -> object:
-    whole = re.fullmatch(r"\s*([-+]?\d{1,9})([.,]0{1,2})?\s*", str(cell))
-    return int(whole[1]) if whole else cell
+    forms = sorted({name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))})
+    spans = _occurrences(text, forms)
+    spans = [
+        s for s in spans if not (_within_word(text, s[0]) or _within_word(text, s[1]))
+    ] or spans
+    if len(spans) == 1:
+        return Found(*spans[0])
+    reason = f"occurs {len(spans)} times in its text, so it is ambiguous: give start and end"
+    return Found(0, 0, fault=f"{name!r:.60} {reason if spans else 'does not occur in its text'}")
 
 
 def _placed(text: str, name: str, start: Any, end: Any) -> Found:
     if not f"{start}{end}".strip():
         return _located(text, name)
-    found = Found(_offset(start), _offset(end))
+    found = Found(offset(start), offset(end))
     if name and isinstance(found.start, int) and isinstance(found.end, int):
         covered = text[found.start : found.end]
         if covered.strip() != name:
