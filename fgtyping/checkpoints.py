@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['INTERVAL', 'PATIENCE', 'TrainingState', 'Checkpoint', 'save_tensors']
 
-# %% ../nbs/6_training/03_checkpoints.ipynb #792389ae
+# %% ../nbs/6_training/03_checkpoints.ipynb #6001a257
 import json
+import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -70,7 +71,7 @@ class TrainingState:
         if self.device.type == "cuda" and "cuda" in groups["random"]:
             torch.cuda.set_rng_state(groups["random"]["cuda"], self.device)
 
-# %% ../nbs/6_training/03_checkpoints.ipynb #c64e37b8
+# %% ../nbs/6_training/03_checkpoints.ipynb #be6b21d8
 INTERVAL = 300  # seconds
 PATIENCE = 20  # times the duration of the last write
 
@@ -102,8 +103,13 @@ class Checkpoint:
         started = time.monotonic()
         wait = max(PATIENCE * self._cost, INTERVAL * bool(state.losses))
         if is_main_process() and started - self._written >= wait:
-            with replacing(self.path) as unfinished:
-                save_tensors(state.tensors(), unfinished, {"curve": json.dumps(state.curve)})
+            try:
+                with replacing(self.path) as unfinished:
+                    save_tensors(state.tensors(), unfinished, {"curve": json.dumps(state.curve)})
+            except OSError as error:
+                announce(f"Training goes on without checkpoints, as one cannot be written: {error}")
+                self._cost = math.inf
+                return
             self._written = time.monotonic()
             self._cost = self._written - started
 

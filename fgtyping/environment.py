@@ -49,10 +49,10 @@ def reports_folder() -> Path:
     """`reports/` of a checkout, else of the working directory."""
     return (checkout() or Path.cwd()) / "reports"
 
-# %% ../nbs/0_basics/03_environment.ipynb #415c85f3
+# %% ../nbs/0_basics/03_environment.ipynb #5bd49a75
 def is_main_process() -> bool:
     """False in all but the first of the processes that `accelerate launch` starts."""
-    return os.environ.get("RANK", "0") == "0"
+    return "LOCAL_RANK" not in os.environ or os.environ.get("RANK", "0") == "0"
 
 
 def _watched_stream() -> TextIO:

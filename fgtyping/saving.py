@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'DESCRIPTION', 'Description', 'generation_names', 'read_description', 'saved_generation', 'save']
 
-# %% ../nbs/7_typing/08_saving.ipynb #3c3f60f4
+# %% ../nbs/7_typing/08_saving.ipynb #afdb1099
 import json
+import os
 import shutil
 from dataclasses import asdict
 from importlib.metadata import version
@@ -100,10 +101,12 @@ def _write(predictor: Predictor, folder: Path, generation: int) -> None:
         for path in (*folder.glob(f"{weights.name}.*"), *encoder.glob("*.safetensors")):
             shutil.copymode(unfinished, path)
 
-# %% ../nbs/7_typing/08_saving.ipynb #78414e5c
+# %% ../nbs/7_typing/08_saving.ipynb #f3bd1412
 def saved_generation(folder: Path) -> int:
     """The generation in `folder`, or 0 if it is empty or absent. Anything else is refused."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} cannot be written to. Save somewhere else.")
     if nearest.is_dir() and (folder / DESCRIPTION).exists():
         return int(read_description(folder)["generation"])
     if not nearest.is_dir() or (nearest == folder and any(folder.iterdir())):

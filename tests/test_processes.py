@@ -47,7 +47,6 @@ def test_two_processes_train_what_one_does(tiny, sample, tmp_path, in_float32):
     with in_float32(), pytest.MonkeyPatch.context() as patch:
         train_all(tiny["roberta"], tmp_path / "one")
         patch.setenv("CUDA_VISIBLE_DEVICES", "")
-        patch.setenv("ACCELERATE_USE_CPU", "true")
         command = [*launch, __file__, tiny["roberta"], tmp_path / "two"]
         finished = subprocess.run(command, capture_output=True, text=True, timeout=300)
         assert finished.returncode == 0, finished.stderr

@@ -179,3 +179,10 @@ def test_interrupted_training_ends_as_if_it_had_not_been(
     assert f"after 1 epoch(s) and {0 if interval else 3} batch" in capsys.readouterr().err
     assert resumed.fitted.curve == whole.fitted.curve and answers(resumed) == answers(whole)
     assert not list(tmp_path.iterdir())
+
+
+def test_training_outlives_a_checkpoint_that_cannot_be_written(tiny, sample, tmp_path, capsys):
+    (tmp_path / "file").touch()
+    typer = EntityTyper(encoder=tiny["bert"], epochs=3, device="cpu")
+    assert len(typer.fit(sample.dev, checkpoints=tmp_path / "file").fitted.curve) == 3
+    assert capsys.readouterr().err.count("without checkpoints") == 1

@@ -1,0 +1,55 @@
+"""Reports drawn from stored results, as on a machine without the corpora."""
+
+import csv
+import shutil
+
+import pytest
+
+from fgtyping.environment import reports_folder
+from fgtyping.experiments.results import Study
+from fgtyping.reports.ablation import ablation_report
+from fgtyping.reports.benchmark import benchmark_report
+from fgtyping.reports.noise import noise_report
+from fgtyping.reports.summary import write_summary
+
+DRAW = {"ablation": ablation_report, "benchmark": benchmark_report, "noise": noise_report}
+COMMITTED = [
+    *(f"ablation/{name}" for name in ("bbn", "ontonotes", "figer", "fewnerd")),
+    *(f"benchmark/{name}" for name in ("bbn", "ontonotes", "figer", "sample")),
+    "noise/fewnerd",
+]
+
+
+def copied(name, tmp_path):
+    return shutil.copytree(reports_folder() / name, tmp_path / name)
+
+
+@pytest.mark.parametrize("name", COMMITTED)
+def test_a_committed_report_is_what_its_records_give(name, tmp_path):
+    folder = copied(name, tmp_path)
+    DRAW[folder.parent.name](Study.load(folder))
+    for file in ("README.md", "results.csv"):
+        assert (folder / file).read_bytes() == (reports_folder() / name / file).read_bytes()
+
+
+def test_the_committed_verdicts_and_tables_are_what_the_records_give(tmp_path):
+    for name in COMMITTED:
+        copied(name, tmp_path)
+    write_summary(tmp_path)
+    for file in ("README.md", "tables.md", "tables.tex"):
+        assert (tmp_path / file).read_bytes() == (reports_folder() / file).read_bytes()
+
+
+def test_a_users_names_stay_text(tmp_path):
+    name = r"=SUM(A1) <script>alert(1)</script> {{ 7*7 }} $5_$ \x"
+    study = Study.load(copied("benchmark/sample", tmp_path))
+    study.facts["setting"]["dataset"] = study.facts["data"]["title"] = name
+    for runs in study.runs.values():
+        for run in runs:
+            run["types"][name] = [500, 1, 1]
+    benchmark_report(study)
+    page = (study.folder / "report.html").read_text()
+    assert "<script" not in page
+    assert page.count(name.replace("<", "&lt;").replace(">", "&gt;")) == 3  # title, heading, type
+    with (study.folder / "results.csv").open() as file:
+        assert next(csv.DictReader(file))["dataset"] == "'" + name
