@@ -49,7 +49,7 @@ def reports_folder() -> Path:
     """`reports/` of a checkout, else of the working directory."""
     return (checkout() or Path.cwd()) / "reports"
 
-# %% ../nbs/0_basics/03_environment.ipynb #5bd49a75
+# %% ../nbs/0_basics/03_environment.ipynb #5741b6c2
 def is_main_process() -> bool:
     """False in all but the first of the processes that `accelerate launch` starts."""
     return "LOCAL_RANK" not in os.environ or os.environ.get("RANK", "0") == "0"
@@ -69,5 +69,8 @@ def announce(message: str) -> None:
 
 def progress_bar(description: str, total: int, **options: Any) -> "tqdm[NoReturn]":
     """A bar for the person waiting. It appears only if the work takes over a second."""
-    options["disable"] = options.get("disable") or not is_main_process()
-    return tqdm(desc=description, total=total, file=_watched_stream(), delay=1, **options)
+    if options.pop("disable", False) or not is_main_process():
+        options["disable"] = True
+    stream = _watched_stream()
+    pause = 0.1 if stream.isatty() else 5  # in a log, every redraw is kept
+    return tqdm(desc=description, total=total, file=stream, delay=1, mininterval=pause, **options)

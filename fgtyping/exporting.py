@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['ONNX_KINDS', 'Exported', 'export']
 
-# %% ../nbs/7_typing/07_exporting.ipynb #7de953e8
+# %% ../nbs/7_typing/07_exporting.ipynb #bcda2793
 import json
 import logging
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +22,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from .batches import Examples
+from .batches import Examples, Rows
 from .datasets import Mention, Split, from_text
 from .encoders.layout import Packed, packs
 from .encoders.subwords import Vocabulary
@@ -31,7 +32,7 @@ from .objectives import Objective
 from .predictor import Fitted, Predictor
 from .span import SpanConfig, SpanModel
 
-# %% ../nbs/7_typing/07_exporting.ipynb #d2d251c2
+# %% ../nbs/7_typing/07_exporting.ipynb #22882fa2
 ONNX_KINDS = {False: "onnx", True: "onnx-int8"}
 
 
@@ -55,8 +56,8 @@ class Exported(Predictor):
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
-        # Spinning threads would take the cores from tokenising, between two runs.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Spinning threads would take the cores from the other batch.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             return onnxruntime.InferenceSession(self.model, options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no narrower base
@@ -66,10 +67,14 @@ class Exported(Predictor):
         examples, slots = Examples(split), self.config.model == SpanConfig(reading="slots")
         values = np.empty((len(examples), len(self.ontology)), dtype=np.float32)
         names = [found.name for found in self.session.get_inputs()]
-        for rows in examples.in_order_of_length():
+
+        def fill(rows: Rows) -> None:
             inputs, order = packs(self.vocabulary, examples.select(rows), slots=slots)
             results = [self.session.run(None, {n: getattr(p, n) for n in names})[0] for p in inputs]
             values[rows] = np.concatenate(results)[order]
+
+        with ThreadPoolExecutor(2) as threads:  # one lays a batch out while the other's is running
+            list(threads.map(fill, examples.in_order_of_length()))
         return values
 
     def write(self, weights: Path, encoder: Path) -> None:
@@ -154,7 +159,7 @@ def _quantise(encoder: nn.Module) -> None:
         if isinstance(layer, nn.Linear):
             encoder.set_submodule(name, _Int8Linear(layer))
 
-# %% ../nbs/7_typing/07_exporting.ipynb #52428f78
+# %% ../nbs/7_typing/07_exporting.ipynb #6c12e1f4
 def export(fitted: Fitted, *, int8: bool = False) -> Exported:
     """`fitted` as an ONNX model."""
     if not isinstance(fitted.network.pretrained, SpanModel):
@@ -171,5 +176,5 @@ def export(fitted: Fitted, *, int8: bool = False) -> Exported:
         finally:
             logging.disable(level)
         model = path.read_bytes()
-    vocabulary = whole.model.encoder.vocabulary
+    vocabulary = replace(whole.model.encoder.vocabulary)
     return Exported(model=model, vocabulary=vocabulary, int8=int8, **fitted.facts())

@@ -106,7 +106,7 @@ def _unknown_types(train: Split, test: Split | None) -> list[str]:
         "They stay in the gold sets and count as misses."
     ]
 
-# %% ../../nbs/1_data/16_loading.ipynb #2a66c836
+# %% ../../nbs/1_data/16_loading.ipynb #00dc3be6
 def load_dataset(
     source: str | PathLike[str],
     *,
@@ -141,11 +141,15 @@ def load_dataset(
     train, dev, found = _separate(splits, own=not corpus)
     notes += found + _unknown_types(train, splits.get("test"))
 
+    test = splits.get("test")
+    splits.clear()
+    pa.default_memory_pool().release_unused()  # Arrow would keep the uncut table's memory
+
     aliases = corpus.aliases if corpus else {}
     kept = (name for name in types if aliases.keys().isdisjoint(with_ancestors([name])))
     tree = (given or Ontology(())).extended(kept)
     name = str(source) if corpus else path.resolve().stem
-    return Dataset(name, train_data, train, dev, splits.get("test"), tree, (*notes,), corpus)
+    return Dataset(name, train_data, train, dev, test, tree, (*notes,), corpus)
 
 # %% ../../nbs/1_data/16_loading.ipynb #d2a26a99
 def split_to_score(source: Source, **options: Any) -> Split:

@@ -23,7 +23,7 @@ from .passages import Encoder, Passage
 from ..environment import announce, cache_folder, progress_bar
 from ..errors import InputError
 
-# %% ../../nbs/3_encoding/08_cache.ipynb #42a9b917
+# %% ../../nbs/3_encoding/08_cache.ipynb #06e8c02f
 def _key(passage: Passage) -> bytes:
     content = (passage.starts.tobytes(), passage.ends.tobytes(), passage.text.encode())
     return hashlib.sha256(b"%d:" % len(passage.starts) + b"".join(content)).digest()
@@ -32,7 +32,7 @@ def _key(passage: Passage) -> bytes:
 def _connect(path: Path | str) -> sqlite3.Connection:
     database = sqlite3.connect(path, timeout=600)
     database.executescript(
-        "PRAGMA page_size = 16384; PRAGMA mmap_size = 536870912;"
+        "PRAGMA page_size = 16384; PRAGMA mmap_size = 268435456;"
         "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, float16 BLOB NOT NULL);"
     )
     return database

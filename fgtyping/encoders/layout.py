@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['SLOT_NAME', 'ROW_SLOTS', 'Array', 'CPU_PLACES', 'MOST_PLACES', 'Line', 'lay_out', 'Packed', 'packs']
 
-# %% ../../nbs/3_encoding/04_layout.ipynb #a3b31198
+# %% ../../nbs/3_encoding/04_layout.ipynb #dc87a055
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .passages import Spans, natural, window_starts
 from .subwords import Numbers, Vocabulary, subwords_of_words
@@ -72,7 +73,7 @@ def lay_out(vocabulary: Vocabulary, spans: Spans, *, slots: bool) -> list[Line]:
             line.parts += [(first, first + 1), (last - 1, last), (first, last)]
     return lines
 
-# %% ../../nbs/3_encoding/04_layout.ipynb #f935e35b
+# %% ../../nbs/3_encoding/04_layout.ipynb #314f73b0
 Array = TypeVar("Array")
 CPU_PLACES = 1536  # in a grid; prediction on a CPU is fastest while a pack fits its cache
 MOST_PLACES = 8192
@@ -87,7 +88,16 @@ class Packed(NamedTuple, Generic[Array]):
     real: Array  # [subword], its place in the flattened grid
     owners: Array  # [row, place], -1 for padding
     wanted: Array  # [n], the subwords that are read
+    asking: Array  # [row, few], a grid of those alone, as places in `wanted`
+    asked: Array  # [n], each one's place in that grid, flattened
     parts: Array  # [part, 2], ranges of subwords; a mention has one part or three
+
+
+def _grid(sizes: Numbers) -> tuple[Numbers, NDArray[np.bool_]]:
+    """Rows of these `sizes`, numbered end to end and padded; and which places are not padding."""
+    place = np.arange(sizes.max())
+    real = place < sizes[:, None]
+    return (sizes.cumsum() - sizes)[:, None] + place * real, real
 
 
 def _pack(lines: Sequence[Line]) -> Packed[Numbers]:
@@ -95,16 +105,15 @@ def _pack(lines: Sequence[Line]) -> Packed[Numbers]:
         np.fromiter(chain.from_iterable(getattr(line, name) for line in lines), np.int64)
         for name in ("ids", "positions", "owners")
     )
-    sizes = np.array([len(line.ids) for line in lines])
-    firsts, place = sizes.cumsum() - sizes, np.arange(sizes.max())
-    real = place < sizes[:, None]
-    grid = firsts[:, None] + place * real
+    grid, real = _grid(np.array([len(line.ids) for line in lines]))
     parts = np.array([part for line in lines for part in line.parts])
-    parts += firsts.repeat([len(line.parts) for line in lines])[:, None]
+    parts += grid[:, :1].repeat([len(line.parts) for line in lines], axis=0)
     opened, closed = (np.bincount(edges, minlength=len(ids) + 1) for edges in parts.T)
-    wanted = np.flatnonzero((opened - closed).cumsum())
+    is_read = (opened - closed).cumsum() > 0
+    asking, asked = _grid((is_read[grid] & real).sum(1))
+    padded = grid, np.flatnonzero(real), np.where(real, owners[grid], -1)
     return Packed(
-        ids, positions, grid, np.flatnonzero(real), np.where(real, owners[grid], -1), wanted, parts
+        ids, positions, *padded, np.flatnonzero(is_read), asking, np.flatnonzero(asked), parts
     )
 
 

@@ -15,42 +15,56 @@ from torch.nn import functional
 from .layout import Packed
 from .transformer import TransformerEncoder
 
-# %% ../../nbs/3_encoding/05_packing.ipynb #31e4b2c8
+# %% ../../nbs/3_encoding/05_packing.ipynb #27e9a55e
 def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
     """From `[row, head, place, size]`, with `bias` added to the scores."""
     if query.is_cuda:
-        return functional.scaled_dot_product_attention(query, key, value, bias)
+        return functional.scaled_dot_product_attention(query, key, value, bias.to(key.dtype))
     return torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5).softmax(3) @ value
 
-# %% ../../nbs/3_encoding/05_packing.ipynb #54d42621
+# %% ../../nbs/3_encoding/05_packing.ipynb #49af464a
+class _ByHead:
+    """Moves vectors between `[1, subword, size]` and `[row, head, place, size / heads]`."""
+
+    def __init__(self, grid: Tensor, real: Tensor, heads: int, size: int) -> None:
+        head, (rows, places) = torch.arange(heads, device=grid.device), grid.shape
+        self.shape, self.size = (rows, heads, places, size // heads), size
+        self.spread = (grid[:, None] * heads + head[:, None]).flatten()
+        in_first_head = real + real // places * places * (heads - 1)
+        self.gather = (in_first_head[:, None] + head * places).flatten()
+
+    def padded(self, vectors: Tensor) -> Tensor:
+        return vectors.view(-1, self.shape[3]).index_select(0, self.spread).view(self.shape)
+
+    def unpadded(self, pieces: Tensor) -> Tensor:
+        return pieces.reshape(-1, self.shape[3]).index_select(0, self.gather).view(1, -1, self.size)
+
+# %% ../../nbs/3_encoding/05_packing.ipynb #ba10be60
+def _bias(queries: Tensor, keys: Tensor) -> Tensor:
+    """From the owners of each, what hides every slot from all but itself, and padding from all."""
+    keys = keys[:, None, None, :]
+    return torch.where((keys == 0) | (keys == queries[:, None, :, None]), 0.0, -1e9)
+
+
 def _packed_states(model: Any, packed: Packed[Tensor]) -> Tensor:
     first_position = getattr(model.embeddings, "padding_idx", -1) + 1  # RoBERTa's is 2
     hidden: Tensor = model.embeddings(
         input_ids=packed.ids[None],
         position_ids=packed.positions[None] + first_position,
         token_type_ids=torch.zeros_like(packed.ids[None]),
-    )  # [1, subword, size]
-    keys, queries = packed.owners[:, None, None, :], packed.owners[:, None, :, None]
-    bias = torch.where((keys == 0) | (keys == queries), 0.0, -1e9)
-
-    # A subword's vector is a piece for each head. One lookup both pads them and sorts them by head.
-    heads, (rows, places) = model.config.num_attention_heads, packed.grid.shape
-    head, size = torch.arange(heads, device=hidden.device), model.config.hidden_size // heads
-    spread = (packed.grid[:, None] * heads + head[:, None]).flatten()
-    row_starts = packed.real // places * places
-    gather = (packed.real + row_starts * (heads - 1))[:, None] + head * places  # [subword, head]
+    )
+    sizes = model.config.num_attention_heads, model.config.hidden_size
+    keys = queries = _ByHead(packed.grid, packed.real, *sizes)
+    bias = _bias(packed.owners, packed.owners)
     for layer in model.encoder.layer:
         own = layer.attention.self
-        query, key, value = (
-            project(hidden).view(-1, size).index_select(0, spread).view(rows, heads, places, size)
-            for project in (own.query, own.key, own.value)
-        )
-        bias = bias.to(query.dtype)
-        attended = _attend(query, key, value, bias).reshape(-1, size)
+        key, value = keys.padded(own.key(hidden)), keys.padded(own.value(hidden))
         if layer is model.encoder.layer[-1]:
-            hidden, gather = hidden[:, packed.wanted], gather[packed.wanted]
-        context = attended.index_select(0, gather.flatten()).view(1, -1, heads * size)
-        hidden = layer.attention.output(context, hidden)
+            hidden, queries = hidden[:, packed.wanted], _ByHead(packed.asking, packed.asked, *sizes)
+            owners = packed.owners.flatten()[packed.real[packed.wanted]]
+            bias = _bias(owners[packed.asking], packed.owners)
+        attended = _attend(queries.padded(own.query(hidden)), key, value, bias)
+        hidden = layer.attention.output(queries.unpadded(attended), hidden)
         hidden = layer.output(layer.intermediate(hidden), hidden)
     return hidden[0]
 

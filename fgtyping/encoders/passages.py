@@ -74,7 +74,7 @@ def window_starts(
     centred = ((np.add(first, last) - size + grid) // 2) // grid * grid
     return np.asarray(np.minimum(centred, first).clip(0, np.subtract(total, size).clip(0)))
 
-# %% ../../nbs/3_encoding/01_passages.ipynb #ef31a407
+# %% ../../nbs/3_encoding/01_passages.ipynb #2ae5b593
 SPELLING_VERSION = "1"
 _ESCAPES = {
     **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
@@ -97,14 +97,15 @@ def natural(passage: Passage) -> Passage:
     spaced = [False, *(passage.starts[1:] > passage.ends[:-1]).tolist()]
     in_quote = joins_next = False
     for written, after_space in zip(passage.words(), spaced, strict=False):
-        word = unescape(written)
-        opens = written == "``" or (word == '"' and not in_quote and (after_space or not text))
-        closes = word == '"' and not opens
-        if after_space and not (joins_next or closes or word in _JOINS_LEFT):
-            text += " "
-        starts.append(len(text))
-        text += word
+        if written.isalnum() and written.isascii():  # most words, and none that needs care
+            word, joined, joins_next = written, joins_next, False
+        else:
+            word = unescape(written)
+            opens = written == "``" or (word == '"' and not in_quote and (after_space or not text))
+            closes = word == '"' and not opens
+            joined = joins_next or closes or word in _JOINS_LEFT
+            in_quote, joins_next = opens or (in_quote and not closes), opens or word in _JOINS_RIGHT
+        text += " " + word if after_space and not joined else word
+        starts.append(len(text) - len(word))
         ends.append(len(text))
-        in_quote = opens or (in_quote and not closes)
-        joins_next = opens or word in _JOINS_RIGHT
     return Passage(text, np.array(starts, dtype=np.int32), np.array(ends, dtype=np.int32))

@@ -26,7 +26,7 @@ def subwords_of_words(passage: Passage, subwords: Numbers) -> tuple[Numbers, Num
     last = subwords[:, 0].searchsorted(passage.ends, side="left")
     return first, np.maximum(last - first, 0)
 
-# %% ../../nbs/3_encoding/02_subwords.ipynb #dd227089
+# %% ../../nbs/3_encoding/02_subwords.ipynb #e7fc1196
 @dataclass(frozen=True)
 class Vocabulary:
     """A tokenizer, the special tokens around a text, and the most subwords in a row."""
@@ -36,6 +36,10 @@ class Vocabulary:
     after: list[int]
     mask: int | None
     longest: int
+
+    def __post_init__(self) -> None:
+        self.tokenizer.encode_special_tokens = True  # a "<mask>" in a user's text is only text
+        self.split([])
 
     @classmethod
     def of(cls, tokenizer: Any, longest: int) -> Self:
@@ -47,9 +51,9 @@ class Vocabulary:
 
     def split(self, texts: list[str]) -> list[tuple[list[int], Numbers]]:
         """Each text's subword ids, without special tokens, and their `[subword, 2]` spans."""
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
-        self.tokenizer.encode_special_tokens = True  # a "<mask>" in a user's text is only text
+        if self.tokenizer.padding or self.tokenizer.truncation:  # transformers leaves these set
+            self.tokenizer.no_padding()
+            self.tokenizer.no_truncation()
         return [
             (one.ids, np.fromiter(chain.from_iterable(one.offsets), np.int64).reshape(-1, 2))
             for one in self.tokenizer.encode_batch(texts, add_special_tokens=False)

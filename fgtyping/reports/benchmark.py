@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MOST_TYPES', 'benchmark_report']
 
-# %% ../../nbs/9_reports/06_benchmark_report.ipynb #343496cd
+# %% ../../nbs/9_reports/06_benchmark_report.ipynb #675e7883
 from collections import Counter
+from statistics import fmean
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from fgtyping.reports.sections import (
 )
 from .tables import LABELS, Row, percent, score_cells, score_row
 
-# %% ../../nbs/9_reports/06_benchmark_report.ipynb #b2eabd8b
+# %% ../../nbs/9_reports/06_benchmark_report.ipynb #0c2e5f93
 def _measured(document: Document, study: Study) -> None:
     variants, bagged = list(study.runs), study.facts["details"]["bagged_share"]
     decoding = study.runs["DSAM"][0]["decoding"]
@@ -78,10 +79,13 @@ def _search(document: Document, study: Study) -> None:
             f"Strict accuracy in {len(next(iter(search.values())))}-fold cross-validation on the",
             "training set, with folds cut by sentence. The first row is “DSAM, searched” above.",
         )
-        summaries = {"Mean": np.mean, "Lowest fold": np.min, "Highest fold": np.max}
+        labels = ("Mean", "Lowest fold", "Highest fold")
         document.table(
             [
-                {"Settings": name} | {label: percent(f(folds)) for label, f in summaries.items()}  # type: ignore[operator]
+                {"Settings": name}
+                | dict(
+                    zip(labels, map(percent, (fmean(folds), min(folds), max(folds))), strict=True)
+                )
                 for name, folds in search.items()
             ]
         )

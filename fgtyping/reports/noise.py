@@ -70,16 +70,22 @@ def _attention_rows(study: Study) -> list[Row]:
         if found[0]
     ]
 
-# %% ../../nbs/9_reports/07_noise_report.ipynb #cc591d88
+# %% ../../nbs/9_reports/07_noise_report.ipynb #8a9e2aca
 def _findings(study: Study) -> list[str]:
     findings = []
     for decoding, name in reversed(DECODER_NAMES.items()):
         variants = (CLEAN, *(at_level("Plain", level) for level in LEVELS))
         clean, *plain = (percent(study.estimate(v, decoding=decoding).mean) for v in variants)
-        gains = (with_margin(_gain(study, "PAN-A", n, decoding), signed=True) for n in LEVELS)
+        gains = {
+            method: ", ".join(
+                with_margin(_gain(study, method, n, decoding), signed=True) for n in LEVELS
+            )
+            for method in list(METHODS)[1:]
+        }
         findings.append(
-            f"With {name} decoding, clean labels give {clean} macro-F1. Plain training gives "
-            f"{', '.join(plain)} at the three levels, and PAN-A changes that by {', '.join(gains)}."
+            f"With {name} decoding, clean labels give {clean} macro-F1, and plain training gives "
+            f"{', '.join(plain)} at the three levels. "
+            + " ".join(f"{method} changes that by {listed}." for method, listed in gains.items())
         )
     return findings
 
