@@ -76,12 +76,12 @@ def main() -> None:
     parser.add_argument("--peers", default=".venv-peers/bin/python", help="the peers' Python")
     parser.add_argument("--dataset", default="bbn")
     parser.add_argument("--saved", nargs="*", default=[], help="saved typers to time as well")
-    parser.add_argument("--only", default="", help="run the rows whose name holds this")
+    parser.add_argument("--only", nargs="+", default=[""], help="run rows whose name holds these")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
 
     data = load_dataset(arguments.dataset)
-    rows = {name: row for name, row in ROWS.items() if arguments.only in name}
+    rows = {name: row for name, row in ROWS.items() if any(w in name for w in arguments.only)}
     rows |= {Path(path).name: {"tool": "fgtyping", "saved": path} for path in arguments.saved}
     print(f"{torch.get_num_threads()} threads, {describe(torch.device('cpu'))}\n")
     print("| Tool | Train, test sentences | Train | Predict | Strict / macro-F1 / micro-F1 |")

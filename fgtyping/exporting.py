@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['ONNX_KINDS', 'Exported', 'export']
 
-# %% ../nbs/7_typing/07_exporting.ipynb #bcda2793
+# %% ../nbs/7_typing/07_exporting.ipynb #e4435b5d
 import json
 import logging
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -27,12 +26,13 @@ from .datasets import Mention, Split, from_text
 from .encoders.layout import Packed, packs
 from .encoders.subwords import Vocabulary
 from .errors import InputError, require_packages
+from .hardware import two_at_a_time
 from .metrics import Floats
 from .objectives import Objective
 from .predictor import Fitted, Predictor
 from .span import SpanConfig, SpanModel
 
-# %% ../nbs/7_typing/07_exporting.ipynb #22882fa2
+# %% ../nbs/7_typing/07_exporting.ipynb #25790e76
 ONNX_KINDS = {False: "onnx", True: "onnx-int8"}
 
 
@@ -73,8 +73,7 @@ class Exported(Predictor):
             results = [self.session.run(None, {n: getattr(p, n) for n in names})[0] for p in inputs]
             values[rows] = np.concatenate(results)[order]
 
-        with ThreadPoolExecutor(2) as threads:  # one lays a batch out while the other's is running
-            list(threads.map(fill, examples.in_order_of_length()))
+        two_at_a_time(fill, examples.in_order_of_length())
         return values
 
     def write(self, weights: Path, encoder: Path) -> None:

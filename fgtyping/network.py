@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Input', 'Feed', 'feed_of', 'Network', 'WordNetwork', 'SpanNetwork', 'build_network']
 
-# %% ../nbs/6_training/02_network.ipynb #16fcd347
+# %% ../nbs/6_training/02_network.ipynb #4e68920d
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -22,7 +22,7 @@ from .encoders import Encoder
 from .encoders.cache import CachedEncoder
 from .encoders.passages import Spans
 from .encoders.transformer import TransformerEncoder
-from .hardware import fast_precision
+from .hardware import fast_precision, two_at_a_time
 from .mention_model import Reading, WordInput, WordModelConfig
 from .metrics import Floats
 from .objectives import Objective
@@ -55,7 +55,7 @@ def feed_of(
         cache.fill(*examples.passages())
         yield Feed(examples, cache, device)
 
-# %% ../nbs/6_training/02_network.ipynb #3f293d00
+# %% ../nbs/6_training/02_network.ipynb #8ad5d2ec
 Input = TypeVar("Input", Batch, Spans)
 
 
@@ -64,6 +64,7 @@ class Network(nn.Module, ABC, Generic[Input]):
 
     objective: Objective
     pretrained: nn.Module
+    thread_safe = False  # whether two threads may read batches at once
 
     @abstractmethod
     def batch(self, feed: Feed, rows: Rows) -> Input:
@@ -83,16 +84,20 @@ class Network(nn.Module, ABC, Generic[Input]):
         """`value` of every mention in `feed`, as `[mention, type]`, with dropout off."""
         self.eval()
         values = np.empty((len(feed.examples), self.objective.head.out_features), dtype=np.float32)
-        with torch.no_grad(), fast_precision(feed.device):
-            for rows in feed.examples.in_order_of_length():
+
+        def fill(rows: Rows) -> None:
+            with torch.no_grad(), fast_precision(feed.device):
                 values[rows] = value(self.read(self.batch(feed, rows))).float().cpu().numpy()
+
+        threaded = self.thread_safe and feed.device.type == "cpu"
+        two_at_a_time(fill, feed.examples.in_order_of_length(), enabled=threaded)
         return values
 
     def probabilities(self, feed: Feed) -> Floats:
         """`[mention, type]`."""
         return self.for_each_type(feed, self.objective.probabilities)
 
-# %% ../nbs/6_training/02_network.ipynb #98799268
+# %% ../nbs/6_training/02_network.ipynb #82da2835
 class WordNetwork(Network[Batch]):
     """A model over word vectors. `sample` is some of them; a frozen encoder stays outside."""
 
@@ -124,7 +129,7 @@ class SpanNetwork(Network[Spans]):
 
     def __init__(self, config: Config, tree: Ontology, prior: Tensor, model: SpanModel) -> None:
         super().__init__()
-        self.pretrained = model
+        self.pretrained, self.thread_safe = model, model.encoder.is_bert_like
         self.objective = OBJECTIVES[config.objective](model.size, tree, prior)
 
     def batch(self, feed: Feed, rows: Rows) -> Spans:
