@@ -49,7 +49,9 @@ def command(*arguments: object) -> None:
 def main(folder: Path) -> None:
     sample = load_dataset("sample")
     few = records(sample.train)
-    many = [r | {"text": f"{r['text']} {n}"} for n, r in enumerate(islice(cycle(few), 100_000))]
+    many: list[dict[str, Any]] = [
+        r | {"text": f"{r['text']} {n}"} for n, r in enumerate(islice(cycle(few), 100_000))
+    ]
     one, large = folder / "one.jsonl", folder / "large.jsonl"
     for path, rows in ((one, few[:1]), (large, many)):
         path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")

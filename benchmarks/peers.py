@@ -62,7 +62,7 @@ def run(job: dict[str, Any], python: str) -> dict[str, Any]:
         path = Path(scratch, "job.json")
         path.write_text(json.dumps(job), encoding="utf-8")
         environment = os.environ | {"FGTYPING_PRECISION": job.get("precision", "auto")}
-        command = [python, Path(__file__).with_name("contenders.py"), path]
+        command = [python, str(Path(__file__).with_name("contenders.py")), str(path)]
         finished = subprocess.run(
             command, env=environment | {"CUDA_VISIBLE_DEVICES": ""}, capture_output=True, text=True
         )

@@ -12,6 +12,7 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,13 @@ def train(folder: Path) -> None:
     started = time.perf_counter()
     data = load_dataset(folder / "train.txt")
     started = note(f"read {len(data.train.mentions) + len(data.dev.mentions):,} mentions", started)
-    options = {"word_size": 8, "state_size": 8, "batch_size": 1024, "epochs": 1, "progress": False}
+    options: dict[str, Any] = {
+        "word_size": 8,
+        "state_size": 8,
+        "batch_size": 1024,
+        "epochs": 1,
+        "progress": False,
+    }
     typer = EntityTyper(
         "mention-only", encoder=folder / "vectors.txt", objective="pan-a", **options
     )
