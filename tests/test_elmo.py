@@ -45,7 +45,8 @@ def test_the_top_layer_matches_the_original_code():
         vectors = encoder.continue_reading(words) if number else encoder(passages(batch))
         for stream, found in enumerate(vectors.split([len(each) for each in words])):
             with h5py.File(FIXTURE / f"lm_embeddings_{stream}.hdf5") as file:
-                np.testing.assert_allclose(found[:, -1], file[str(number)][...], atol=1e-5)
+                forward, backward = file[str(number)][...]
+            np.testing.assert_allclose(found[:, -1], np.hstack([forward, backward]), atol=1e-5)
 
 
 @needs_allennlp

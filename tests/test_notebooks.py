@@ -63,7 +63,8 @@ def test_the_quick_ablation_runs_every_variant(tmp_path):
 
 def test_the_quick_benchmark_with_a_search(tmp_path):
     markdown, results = quick_report("benchmark", tmp_path, folds=2)
-    assert {"DSAM, searched", "DSAM + PAN-M", "Attentive + AN"} < set(results.index)
+    assert {"DSAM, searched", "DSAM, softmax loss", "Attentive"} < set(results.index)
+    assert "DSAM + PAN-M" not in results.index  # so few sentences hardly repeat a name
     search = Study.load(tmp_path / "out").facts["details"]["search"]
     assert [sum(folds) for folds in search.values()] == sorted(
         map(sum, search.values()), reverse=True

@@ -23,7 +23,7 @@ from .subwords import Vocabulary, subwords_of_words
 from ..errors import InputError
 from ..hardware import fast_dtype, fast_precision, settle
 
-# %% ../../nbs/3_encoding/03_transformer.ipynb #3d74a7f0
+# %% ../../nbs/3_encoding/03_transformer.ipynb #99494380
 @contextmanager
 def quiet_loading() -> Iterator[None]:
     """Hide transformers' report of unused weights, since a checkpoint's task head is expected."""
@@ -48,7 +48,7 @@ def _load(name: str, **options: Any) -> tuple[Any, Any]:
         with quiet_loading():
             tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **no_code)
             model = AutoModel.from_pretrained(name, dtype=torch.float32, **no_code, **options)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # a damaged file raises whatever its parser does
         raise InputError(
             f"Cannot load the encoder {name!r}. Give a Hugging Face model's name, with the "
             f"network reachable on first use, or its folder.\nThe cause: {error}"
