@@ -34,7 +34,7 @@ class Batch(NamedTuple):
     lengths: list[int]  # words in each mention's passage
     longest_span: int
 
-# %% ../nbs/3_encoding/11_batches.ipynb #41049b13
+# %% ../nbs/3_encoding/11_batches.ipynb #a678afcd
 MAX_WORDS = 128
 MAX_GROUP = 256  # mentions of one passage that must share a batch
 READING_BUDGET = 3072  # words in a batch for prediction, with a mention counted as five
@@ -47,6 +47,11 @@ def _count_below(values: NDArray[np.int32], firsts: Rows, sizes: Rows, limits: R
         more = np.minimum(found + (1 << bit), sizes)
         found = np.where(values[firsts + more - 1] < limits, more, found)
     return found
+
+
+def _run_starts(keys: Rows) -> Rows:
+    """For each of `keys`, where its run of equal neighbours starts."""
+    return np.maximum.accumulate(np.arange(len(keys)) * (np.diff(keys, prepend=-1) != 0))
 
 
 class Examples:
@@ -92,8 +97,7 @@ class Examples:
     def groups(self) -> Rows:
         """A number for each mention, which it shares with others that one pass can read."""
         order = np.argsort(self._first_word, kind="stable")
-        opens = np.diff(self._first_word[order], prepend=-1) != 0
-        rank = np.arange(len(self)) - np.maximum.accumulate(np.arange(len(self)) * opens)
+        rank = np.arange(len(self)) - _run_starts(self._first_word[order])
         groups = np.empty_like(order)
         groups[order] = (rank % MAX_GROUP == 0).cumsum() - 1
         return groups
@@ -102,9 +106,9 @@ class Examples:
         """Every row once, in batches of whole groups with about the same number of words."""
         groups = self.groups()
         order = np.lexsort([groups, self.lengths])
-        opens = np.diff(groups[order], prepend=-1) != 0
-        spent = (self.lengths[order] * opens + 5).cumsum()
-        batch = np.maximum.accumulate(spent // READING_BUDGET * opens)
+        starts = _run_starts(groups[order])
+        spent = (self.lengths[order] * (starts == np.arange(len(self))) + 5).cumsum()
+        batch = spent[starts] // READING_BUDGET
         return np.split(order, np.flatnonzero(np.diff(batch)) + 1) if len(self) else []
 
     def batch(self, rows: Rows, source: VectorSource, device: torch.device) -> Batch:
@@ -134,7 +138,7 @@ def batches_by_length(
     batches = np.array_split(order, -(-len(order) // size)) if len(order) else []
     return [batches[n] for n in shuffle.permutation(len(batches))] if shuffle else batches
 
-# %% ../nbs/3_encoding/11_batches.ipynb #08f4ae41
+# %% ../nbs/3_encoding/11_batches.ipynb #cf7e6710
 def pack_groups(
     groups: Rows, lengths: Rows, size: int, shuffle: np.random.Generator
 ) -> list[tuple[Rows, Rows]]:
@@ -142,9 +146,11 @@ def pack_groups(
     longest = np.zeros(groups.max() + 1)
     np.maximum.at(longest, groups, lengths)
     order = np.lexsort([groups, (longest + shuffle.random(len(longest)))[groups]])
-    opens = np.diff(groups[order], prepend=-1) != 0
-    group_start = np.maximum.accumulate(np.arange(len(order)) * opens)
-    cuts = np.flatnonzero(np.diff(group_start // size)) + 1
-    batches = list(zip(np.split(order, cuts), np.split(opens.cumsum(), cuts), strict=True))
+    starts = _run_starts(groups[order])
+    cuts, numbered = (
+        np.flatnonzero(np.diff(starts // size)) + 1,
+        (starts == np.arange(len(order))).cumsum(),
+    )
+    batches = list(zip(np.split(order, cuts), np.split(numbered, cuts), strict=True))
     shuffled = (batches[number] for number in shuffle.permutation(len(batches)))
     return [(rows, numbers - numbers[0]) for rows, numbers in shuffled]

@@ -21,18 +21,16 @@ from .environment import progress_bar
 from .fitting import fit
 from .predictor import Fitted, Predictor
 
-# %% ../nbs/7_typing/06_distilling.ipynb #faae69e1
+# %% ../nbs/7_typing/06_distilling.ipynb #a6dc83b8
 STUDENT_LAYERS = 2
 
 
-def student_config(
-    mentions: int, layers: int = STUDENT_LAYERS, encoder: str = SMALL_ENCODER
-) -> Config:
+def student_config(mentions: int, layers: int = STUDENT_LAYERS) -> Config:
     """The student's settings, for so many mentions to learn from."""
     return Config().changed(
         model="span",
         reading="pooling",
-        encoder=encoder,
+        encoder=SMALL_ENCODER,
         layers=[layers],
         tune_embeddings=True,
         epochs=min(max(round(800 / mentions**0.5), 2), 30),

@@ -39,13 +39,15 @@ from .predictor import Fitted, Predictor
 from .restoring import restore
 from .saving import read_description, save, saved_generation
 
-# %% ../nbs/7_typing/10_entity_typer.ipynb #5387d3d1
+# %% ../nbs/7_typing/10_entity_typer.ipynb #b707e15a
 Text = str | Sequence[str]
 Span = tuple[int, int]
 
 
 def _one_entry(text: Text, spans: Iterable[Span]) -> Entry:
-    if not (isinstance(text, Sequence) and all(isinstance(part, str) for part in text)):
+    if not isinstance(text, str) and not (
+        isinstance(text, Sequence) and all(isinstance(token, str) for token in text)
+    ):
         raise InputError(f"Spans go with a string or a list of tokens, not {text!r:.60}.")
     unit, mentions = "characters" if isinstance(text, str) else "tokens", []
     for span in spans:
@@ -75,7 +77,7 @@ def _entries(data: Source, spans: Iterable[Span] | None, reader: Reader) -> Iter
 def _path(given: str | PathLike[str]) -> Path:
     return Path(given).expanduser()
 
-# %% ../nbs/7_typing/10_entity_typer.ipynb #b4bea04d
+# %% ../nbs/7_typing/10_entity_typer.ipynb #3c6852ba
 class EntityTyper:
     """Assigns types to mentions. `options` are the settings of `Config` and of the model."""
 
@@ -224,7 +226,8 @@ class EntityTyper:
         cls, source: str | PathLike[str], *, device: str = "auto", model: ModelConfig | None = None
     ) -> Self:
         """A saved typer, from its folder or its Hugging Face repository's name."""
-        return cls._around(restore(source, choose_device(device), model), choose_device(device))
+        chosen = choose_device(device)
+        return cls._around(restore(source, chosen, model), chosen)
 
     @classmethod
     def _around(cls, predictor: Predictor, device: torch.device) -> Self:

@@ -17,7 +17,7 @@ from .datasets import Split
 from .mention_model import Reading
 from .ontology import Ontology
 
-# %% ../nbs/5_objectives/01_objectives.ipynb #0e0fcc07
+# %% ../nbs/5_objectives/01_objectives.ipynb #42e5817f
 Sampler = Callable[[np.random.Generator], list[tuple[Rows, Rows]]]
 
 
@@ -34,10 +34,10 @@ class Objective(nn.Module):
         self, split: Split, examples: Examples, size: int, *, whole_passages: bool
     ) -> Sampler:
         """Makes an epoch's batches: the rows of `split.mentions`, and a bag number for each."""
-        groups, lengths = examples.groups(), examples.lengths
+        groups, lengths = examples.groups() if whole_passages else None, examples.lengths
 
         def batches(shuffle: np.random.Generator) -> list[Rows]:
-            if whole_passages:
+            if groups is not None:
                 return [rows for rows, _ in pack_groups(groups, lengths, size, shuffle)]
             return batches_by_length(lengths, size, shuffle)
 

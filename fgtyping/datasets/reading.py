@@ -75,7 +75,7 @@ def merged(entries: Iterable[Entry]) -> Iterator[Entry]:
             yield entry
     yield from held.values()
 
-# %% ../../nbs/1_data/11_reading.ipynb #d63fec9b
+# %% ../../nbs/1_data/11_reading.ipynb #542057ee
 def collect(entries: Iterable[Entry]) -> Split:
     """The entries as a split, with a row for each sentence."""
     first_rows: dict[bytes, int] = {}
@@ -83,11 +83,12 @@ def collect(entries: Iterable[Entry]) -> Split:
 
     def sentences() -> Iterator[Sentence]:
         for row, entry in enumerate(merged(entries)):
-            key = hashlib.blake2b(entry.text.encode(), digest_size=16).digest()
-            homes.append(first_rows.setdefault(key, row) if entry.single else row)
-            yield (
-                entry if homes[-1] == row else entry._replace(text="", words=([], []))
-            ).sentence()
+            home = row
+            if entry.single:
+                key = hashlib.blake2b(entry.text.encode(), digest_size=16).digest()
+                home = first_rows.setdefault(key, row)
+            homes.append(home)
+            yield (entry if home == row else entry._replace(text="", words=([], []))).sentence()
 
     split = Split.from_sentences(sentences())
     first_rows.clear()
