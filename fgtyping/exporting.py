@@ -32,7 +32,7 @@ from .objectives import Objective
 from .predictor import Fitted, Predictor
 from .span import SpanConfig, SpanModel
 
-# %% ../nbs/7_typing/07_exporting.ipynb #25790e76
+# %% ../nbs/7_typing/07_exporting.ipynb #8918a20d
 ONNX_KINDS = {False: "onnx", True: "onnx-int8"}
 
 
@@ -55,8 +55,9 @@ class Exported(Predictor):
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
-        # Spinning threads would take the cores from the other batch.
+        options.log_severity_level = 3
+        # Two batches run at once, and neither's threads may take the cores from the other.
+        options.intra_op_num_threads = max(torch.get_num_threads() // 2, 1)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             return onnxruntime.InferenceSession(self.model, options, ["CPUExecutionProvider"])

@@ -5,22 +5,48 @@
 # %% auto #0
 __all__ = ['part_vectors']
 
-# %% ../../nbs/3_encoding/05_packing.ipynb #53d14a71
+# %% ../../nbs/3_encoding/05_packing.ipynb #e49ff16e
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from .layout import Packed
 from .transformer import TransformerEncoder
 
-# %% ../../nbs/3_encoding/05_packing.ipynb #27e9a55e
+# %% ../../nbs/3_encoding/05_packing.ipynb #8049bf73
 def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
     """From `[row, head, place, size]`, with `bias` added to the scores."""
     if query.is_cuda:
         return functional.scaled_dot_product_attention(query, key, value, bias.to(key.dtype))
     return torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5).softmax(3) @ value
+
+# %% ../../nbs/3_encoding/05_packing.ipynb #a1b7d98c
+_LAID_OUT: WeakKeyDictionary[nn.Module, Tensor] = WeakKeyDictionary()
+
+
+def _is_settled(layer: Any, vectors: Tensor) -> bool:
+    learning = torch.is_grad_enabled() and (vectors.requires_grad or layer.weight.requires_grad)
+    return vectors.is_cpu and layer.weight.dtype == vectors.dtype == torch.bfloat16 and not learning
+
+
+def _dense(layer: Any, vectors: Tensor, then: str = "none") -> Tensor:
+    if not _is_settled(layer, vectors):
+        product: Tensor = layer(vectors)
+        return functional.gelu(product) if then == "gelu" else product
+    if layer not in _LAID_OUT:
+        _LAID_OUT[layer] = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach())
+    product = torch.ops.mkldnn._linear_pointwise(
+        vectors, _LAID_OUT[layer], layer.bias, then, [], "none"
+    )
+    return product
+
+
+def _added(block: Any, vectors: Tensor, residual: Tensor) -> Tensor:
+    normed: Tensor = block.LayerNorm(_dense(block.dense, vectors).add_(residual))
+    return normed
 
 # %% ../../nbs/3_encoding/05_packing.ipynb #49af464a
 class _ByHead:
@@ -39,7 +65,7 @@ class _ByHead:
     def unpadded(self, pieces: Tensor) -> Tensor:
         return pieces.reshape(-1, self.shape[3]).index_select(0, self.gather).view(1, -1, self.size)
 
-# %% ../../nbs/3_encoding/05_packing.ipynb #ba10be60
+# %% ../../nbs/3_encoding/05_packing.ipynb #f8ade16c
 def _bias(queries: Tensor, keys: Tensor) -> Tensor:
     """From the owners of each, what hides every slot from all but itself, and padding from all."""
     keys = keys[:, None, None, :]
@@ -53,19 +79,25 @@ def _packed_states(model: Any, packed: Packed[Tensor]) -> Tensor:
         position_ids=packed.positions[None] + first_position,
         token_type_ids=torch.zeros_like(packed.ids[None]),
     )
+    if torch.is_autocast_enabled(hidden.device.type):  # saves a conversion before each product
+        hidden = hidden.bfloat16()
     sizes = model.config.num_attention_heads, model.config.hidden_size
     keys = queries = _ByHead(packed.grid, packed.real, *sizes)
     bias = _bias(packed.owners, packed.owners)
     for layer in model.encoder.layer:
         own = layer.attention.self
-        key, value = keys.padded(own.key(hidden)), keys.padded(own.value(hidden))
+        key, value = (keys.padded(_dense(part, hidden)) for part in (own.key, own.value))
         if layer is model.encoder.layer[-1]:
             hidden, queries = hidden[:, packed.wanted], _ByHead(packed.asking, packed.asked, *sizes)
             owners = packed.owners.flatten()[packed.real[packed.wanted]]
             bias = _bias(owners[packed.asking], packed.owners)
-        attended = _attend(queries.padded(own.query(hidden)), key, value, bias)
-        hidden = layer.attention.output(queries.unpadded(attended), hidden)
-        hidden = layer.output(layer.intermediate(hidden), hidden)
+        attended = _attend(queries.padded(_dense(own.query, hidden)), key, value, bias)
+        hidden = _added(layer.attention.output, queries.unpadded(attended), hidden)
+        if model.config.hidden_act == "gelu":
+            widened = _dense(layer.intermediate.dense, hidden, "gelu")
+        else:
+            widened = layer.intermediate(hidden)
+        hidden = _added(layer.output, widened, hidden)
     return hidden[0]
 
 # %% ../../nbs/3_encoding/05_packing.ipynb #90c1df9c
