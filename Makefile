@@ -6,7 +6,11 @@ export PATH := $(BIN):$(PATH)
 SMALL_ENCODER := sentence-transformers/all-MiniLM-L6-v2
 PAPERS_OPTIONS := dataset train_data encoder preset seeds device quick rerun output
 
-.PHONY: report papers test test-elmo bench check-gpu export lock
+.PHONY: lab site pictures report papers test test-elmo bench check-gpu export lock
+
+lab: .venv/installed
+	$(BIN)/jupyter lab nbs/explore.ipynb --ServerApp.root_dir=. \
+		$(if $(filter 0,$(shell id -u)),--allow-root)
 
 report: .venv/installed
 	$(BIN)/papermill nbs/ablation.ipynb reports/ablation-sample.ipynb --no-progress-bar \
@@ -23,7 +27,7 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/nbdev_test --n_workers 0
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Times Flair, spaCy and fgtyping side by side. For example: make bench saved=my-typer
 bench: .venv/installed .venv-peers
@@ -36,9 +40,25 @@ check-gpu: .venv/installed
 export: .venv/installed
 	$(BIN)/ruff format .
 	$(BIN)/jupyter nbconvert --log-level WARN --inplace --ClearOutputPreprocessor.enabled=True \
-		nbs/*.ipynb nbs/*/*.ipynb
+		$(filter-out nbs/explore.ipynb,$(wildcard nbs/*.ipynb)) nbs/*/*.ipynb
 	$(BIN)/nbdev_clean
 	$(BIN)/nbdev_export
+
+# Photographs the panels of nbs/explore.ipynb in a browser, and stores them as its outputs.
+pictures: .venv/installed
+	$(BIN)/python tests/lab.py
+
+# The manual and the notebooks as a site in _docs/. It needs Quarto. nbdev_docs is not used, because
+# it would overwrite the README.
+site: .venv/installed
+	@quarto --version || { echo "Install Quarto first: https://quarto.org"; exit 1; }
+	rm -rf _proc _docs
+	$(BIN)/nbdev_proc_nbs --n_workers 0
+	cp README.md _proc/index.md
+	cp -r CHANGELOG.md docs _proc/
+	git ls-files 'reports/*.md' 'reports/*.png' 'reports/*.tex' | tar -c -T - | tar -x -C _proc
+	quarto render _proc --no-execute
+	mv _proc/_docs _docs
 
 .venv/installed: requirements.lock settings.ini
 	$(PYTHON) -m venv .venv

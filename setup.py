@@ -10,6 +10,7 @@ parser = ConfigParser()
 parser.read("settings.ini", encoding="utf-8")
 settings = parser["DEFAULT"]
 onnx = settings["onnx_requirements"].split()
+spacy = settings["spacy_requirements"].split()
 reports = settings["report_requirements"].split()
 notebooks = reports + settings["notebook_requirements"].split()
 
@@ -21,7 +22,7 @@ class BuildWithNotebooks(build_py):
         super().run()
         folder = Path(self.build_lib, "fgtyping", "notebooks")
         folder.mkdir(parents=True, exist_ok=True)
-        for name in ("ablation", "benchmark", "noise", "papers"):
+        for name in ("ablation", "accuracy", "benchmark", "noise", "papers"):
             self.copy_file(f"nbs/{name}.ipynb", str(folder))
 
 
@@ -36,12 +37,16 @@ setup(
     packages=find_packages(include=["fgtyping", "fgtyping.*"]),
     package_data={"fgtyping": ["py.typed", "sample/*", "assets/*"]},
     install_requires=settings["requirements"].split(),
-    entry_points={"console_scripts": ["fgtyping = fgtyping.cli:main"]},
+    entry_points={
+        "console_scripts": ["fgtyping = fgtyping.cli:main"],
+        "spacy_factories": ["fgtyping = fgtyping.spacy_component:make_component"],
+    },
     cmdclass={"build_py": BuildWithNotebooks},
     extras_require={
         "reports": reports,
         "notebooks": notebooks,
         "onnx": onnx,
-        "dev": notebooks + onnx + settings["dev_requirements"].split(),
+        "spacy": spacy,
+        "dev": notebooks + onnx + spacy + settings["dev_requirements"].split(),
     },
 )

@@ -4,7 +4,7 @@ The student learns from unlabelled mentions: BBN's and OntoNotes's training slic
 Few-NERD's, less every sentence in BBN's dev or test set.
 """
 
-from accuracy import TYPERS, default_typer, shown
+from typers import TYPERS, default_typer, shown
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.datasets import Split
@@ -25,6 +25,11 @@ def main() -> None:
         EntityTyper.load(TYPERS / name).export(TYPERS / f"{name}-int8", int8=True)
     for name in ("student", "student-int8"):
         print(f"{name}: {shown(EntityTyper.load(TYPERS / name).evaluate('bbn'))}", flush=True)
+    test = load_dataset("bbn").test
+    assert test
+    for name in ("bbn-0", "bbn-0-int8"):
+        scores = EntityTyper.load(TYPERS / name).evaluate(test.head(1000))
+        print(f"{name}, on 1,000 sentences: {shown(scores)}", flush=True)
 
 
 if __name__ == "__main__":

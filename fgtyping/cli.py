@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['app', 'Data', 'Saved', 'File', 'Format', 'Skip', 'Types', 'Json', 'Epochs', 'Device', 'Encoder', 'TrainData',
-           'Convention', 'download', 'inspect', 'convert', 'train', 'predict', 'distill', 'export', 'evaluate', 'score',
-           'report', 'main']
+           'Detector', 'Convention', 'download', 'inspect', 'convert', 'train', 'predict', 'audit', 'distill', 'export',
+           'evaluate', 'score', 'report', 'main']
 
 # %% ../nbs/commands/01_cli.ipynb #941b9886
 import json
@@ -21,7 +21,7 @@ from .errors import InputError
 if TYPE_CHECKING:
     from fgtyping.entity_typer import EntityTyper
 
-# %% ../nbs/commands/01_cli.ipynb #193aa52b
+# %% ../nbs/commands/01_cli.ipynb #dcd08dbf
 app = Typer(
     help="Fine-grained entity typing: give mentions in text their types from a tree.",
     no_args_is_help=True,
@@ -42,6 +42,7 @@ Epochs = Annotated[int | None, Option(help="By default, fitted to the data's siz
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:1 ...")]
 Encoder = Annotated[str | None, Option(help="A Hugging Face name or folder [roberta-base].")]
 TrainData = Annotated[str, Option(help="A corpus's training file: auto, full, slice or augmented.")]
+Detector = Annotated[str | None, Option(help="Finds raw text's mentions [dslim/bert-base-NER].")]
 Convention = Annotated[str, Option(help="Macro-F1's definition: default, open_type or mention_f1.")]
 
 
@@ -57,7 +58,7 @@ def _show(text: str) -> None:
 
 
 def _show_scores(scores: Mapping[str, float], as_json: bool) -> None:
-    lines = (f"{k:16}{v:8,}" if k == "mentions" else f"{k:16}{v:8.4f}" for k, v in scores.items())
+    lines = (f"{k:20}{v:8{',' if isinstance(v, int) else '.4f'}}" for k, v in scores.items())
     _show(json.dumps(scores) if as_json else "\n".join(lines))
 
 # %% ../nbs/commands/01_cli.ipynb #259c5a82
@@ -108,7 +109,7 @@ def convert(
         write_entries(merged(reader.entries(file)), stream)
     reader.announce_skipped()
 
-# %% ../nbs/commands/01_cli.ipynb #c80def85
+# %% ../nbs/commands/01_cli.ipynb #c14c69d9
 def _destination(out: Path) -> Path:
     from fgtyping.saving import saved_generation
 
@@ -119,22 +120,27 @@ def _destination(out: Path) -> Path:
 
 def _save(typer: "EntityTyper", out: Path, scored_on: str) -> None:
     from fgtyping.environment import is_main_process
-    from fgtyping.training import best_epoch
 
     typer.save(out)
-    best = typer.predictor.curve[best_epoch(typer.predictor.curve) - 1]
+    dev = typer.predictor.dev_scores
+    scored = f" Macro-F1: {dev['macro_f1']:.3f} on {dev['mentions']:,} {scored_on}." if dev else ""
     if is_main_process():
-        _show(
-            f"Saved in {out}. Macro-F1: {best['macro_f1']:.3f} on {best['mentions']:,} {scored_on}."
-        )
+        _show(f"Saved in {out}.{scored}")
 
 
 @app.command()
 def train(
-    data: Data,
     out: Annotated[Path, Option(help="The folder to save the typer in.")],
+    data: Annotated[
+        list[str] | None,
+        Argument(metavar="[DATASET_OR_PATH]...", help="Corpora, files or folders."),
+    ] = None,
+    start: Annotated[str | None, Option(help="A saved typer to build on.")] = None,
+    exclude: Annotated[
+        list[str] | None, Option(help="A corpus whose dev and test a mixture must not hold.")
+    ] = None,
     model: Annotated[str, Option(help="span, dsam or attentive.")] = "span",
-    objective: Annotated[str, Option(help="plain, softmax, an, pan-a or pan-m.")] = "plain",
+    objective: Annotated[str, Option(help="auto, plain, partial, an, pan-a, pan-m ...")] = "auto",
     encoder: Encoder = None,
     epochs: Epochs = None,
     seed: int = 0,
@@ -149,22 +155,37 @@ def train(
     skip_invalid: Skip = False,
     device: Device = "auto",
 ) -> None:
-    """Train a typer and save it. If interrupted, the same command resumes."""
+    """Train a typer and save it. If interrupted, the same command resumes.
+
+    Several corpora make one general typer. None makes a typer from the names in --ontology.
+    """
     from fgtyping.datasets.loading import training_splits
+    from fgtyping.datasets.mixing import mix_corpora
     from fgtyping.datasets.type_lists import read_ontology
 
     tree = read_ontology(ontology) if ontology else None
-    reading = {"format": format, "skip_invalid": skip_invalid, "ontology": tree}
-    splits = training_splits(data, dev, train_data=train_data, **reading)
+    sources: list[Any] = data or []
+    reading: dict[str, Any] = {
+        "format": format,
+        "skip_invalid": skip_invalid,
+        "train_data": train_data,
+    }
+    if (dev or tree) if len(sources) > 1 else exclude:
+        raise InputError("--exclude is for several corpora, and --dev and --ontology are for one.")
+    if len(sources) > 1:
+        sources = [mix_corpora(*sources, exclude=exclude or (), **reading)]
+    splits = training_splits(sources[0], dev, ontology=tree, **reading) if sources else (None, dev)
 
     from fgtyping.entity_typer import EntityTyper
 
     out = _destination(out)
-    options = _given(encoder=encoder, epochs=epochs, fine_tune=fine_tune or None)
+    if start and out == Path(start).expanduser().resolve():
+        raise InputError(f"{out} is the typer to start from, which would be lost. Save elsewhere.")
+    options = _given(encoder=encoder, epochs=epochs, fine_tune=fine_tune or None, ontology=tree)
     typer = EntityTyper(
         model, objective=objective, seed=seed, decoding=decoding, device=device, **options
     )
-    _save(typer.fit(*splits, checkpoints=f"{out}.checkpoints"), out, "dev mentions")
+    _save(typer.fit(*splits, start=start, checkpoints=f"{out}.checkpoints"), out, "dev mentions")
 
 
 @app.command()
@@ -174,37 +195,73 @@ def predict(
     out: Annotated[Path | None, Option(help="Write here; a .csv or .tsv gets a table.")] = None,
     top_k: Annotated[int, Option(help="Also give the scores of so many best types.")] = 5,
     min_score: Annotated[float | None, Option(help="Back off from types that score less.")] = None,
+    detector: Detector = None,
     format: Format = None,
     skip_invalid: Skip = False,
     device: Device = "auto",
 ) -> None:
     """Type the mentions in a file: a line of JSON for each sentence, in order.
 
-    With --out, an interrupted run resumes.
+    In plain text, each line's mentions are found first. With --out, an interrupted run resumes.
     """
     from fgtyping.datasets.reading import Reader
     from fgtyping.datasets.writing import require_other_file
+    from fgtyping.detection import DEFAULT_DETECTOR, Finder
     from fgtyping.entity_typer import EntityTyper
     from fgtyping.streaming import type_file
 
     require_other_file(file, out)
-    reader = Reader(format=format, skip_invalid=skip_invalid, labelled=False)
-    predictor = EntityTyper.load(saved, device=device).predictor
-    type_file(predictor, file, out, reader, top_k=top_k, min_score=min_score)
+    reader = Reader(format=format, skip_invalid=skip_invalid, labelled=False, raw=True)
+    typer = EntityTyper.load(saved, device=device)
+    finder = Finder(detector or DEFAULT_DETECTOR, typer.device)
+    type_file(typer.predictor, file, out, reader, finder, top_k=top_k, min_score=min_score)
     reader.announce_skipped()
 
-# %% ../nbs/commands/01_cli.ipynb #e5fcd86f
+# %% ../nbs/commands/01_cli.ipynb #89eb94e8
+@app.command()
+def audit(
+    data: Data,
+    out: Annotated[Path | None, Option(help="Write every label to this CSV or TSV file.")] = None,
+    top: Annotated[int, Option(min=1, help="How many labels to print.")] = 20,
+    folds: int = 3,
+    model: Annotated[str, Option(help="dsam, attentive, or the slower span.")] = "dsam",
+    encoder: Encoder = None,
+    epochs: Epochs = None,
+    seed: int = 0,
+    ontology: Types = None,
+    format: Format = None,
+    skip_invalid: Skip = False,
+    device: Device = "auto",
+    as_json: Annotated[bool, Option("--json", help="Print a line of JSON for each.")] = False,
+) -> None:
+    """Rank a file's labels, the most likely to be wrong first."""
+    from fgtyping import auditing
+    from fgtyping.datasets.writing import output, require_other_file, table_delimiter, write_table
+
+    require_other_file(Path(data), out)
+    options = _given(model=model, encoder=encoder, epochs=epochs, seed=seed, ontology=ontology)
+    table = auditing.audit(
+        data, folds=folds, format=format, skip_invalid=skip_invalid, device=device, **options
+    )
+    if out:
+        with output(out) as stream:
+            write_table(table, stream, table_delimiter(out) or ",")
+    rows = table.head(top).to_dict("records")
+    _show("\n".join(map(json.dumps if as_json else auditing.describe_doubt, rows)))
+
+# %% ../nbs/commands/01_cli.ipynb #c39d7b40
 @app.command()
 def distill(
     saved: Saved,
     data: Annotated[
-        list[str], Argument(metavar="DATASET_OR_PATH...", help="Mentions, labelled or not.")
+        list[str], Argument(metavar="DATASET_OR_PATH...", help="Mentions or raw text.")
     ],
     out: Annotated[Path, Option(help="The folder to save the student in.")],
     layers: Annotated[int | None, Option(help="How many layers the student keeps [2].")] = None,
     encoder: Annotated[str | None, Option(help="The student's encoder [MiniLM-L6].")] = None,
     epochs: Epochs = None,
     seed: int = 0,
+    detector: Detector = None,
     format: Format = None,
     skip_invalid: Skip = False,
     device: Device = "auto",
@@ -215,10 +272,15 @@ def distill(
     out = _destination(out)
     if out == Path(saved).expanduser().resolve():
         raise InputError(f"{out} is the teacher, which would be lost. Save to another folder.")
-    options = _given(layers=layers, encoder=encoder, epochs=epochs, seed=seed, format=format)
+    options = _given(layers=layers, encoder=encoder, epochs=epochs, detector=detector)
     teacher = EntityTyper.load(saved, device=device)
     student = teacher.distill(
-        *data, checkpoints=f"{out}.checkpoints", skip_invalid=skip_invalid, **options
+        *data,
+        checkpoints=f"{out}.checkpoints",
+        seed=seed,
+        format=format,
+        skip_invalid=skip_invalid,
+        **options,
     )
     _save(student, out, "held-out mentions, against the teacher's types")
 
@@ -235,11 +297,13 @@ def export(
     EntityTyper.load(saved, device="cpu").export(out, int8=int8)
     _show(f"Saved in {out}.")
 
-# %% ../nbs/commands/01_cli.ipynb #b6e82347
+# %% ../nbs/commands/01_cli.ipynb #918fc1be
 @app.command()
 def evaluate(
     saved: Saved,
     data: Data,
+    end_to_end: Annotated[bool, Option("--end-to-end", help="Find the mentions too.")] = False,
+    detector: Detector = None,
     convention: Convention = "default",
     format: Format = None,
     skip_invalid: Skip = False,
@@ -249,12 +313,18 @@ def evaluate(
     """Score a typer on a labelled file, or on the test set of a corpus or folder."""
     from fgtyping.datasets.loading import split_to_score
 
+    end_to_end = end_to_end or bool(detector)
+    if end_to_end and convention != "default":
+        raise InputError("End-to-end scores have one convention. Leave --convention out.")
     split = split_to_score(data, format=format, skip_invalid=skip_invalid)
 
     from fgtyping.entity_typer import EntityTyper
 
     typer = EntityTyper.load(saved, device=device)
-    _show_scores(typer.evaluate(split, convention=convention), as_json)
+    if end_to_end:
+        _show_scores(typer.evaluate_end_to_end(split, **_given(detector=detector)), as_json)
+    else:
+        _show_scores(typer.evaluate(split, convention=convention), as_json)
 
 
 @app.command()
@@ -282,10 +352,10 @@ def score(
     scores = metrics.score(split.type_sets(), types, convention, tree)
     _show_scores({**scores, "mentions": len(types)}, as_json)
 
-# %% ../nbs/commands/01_cli.ipynb #e8c23157
+# %% ../nbs/commands/01_cli.ipynb #28a9557f
 @app.command()
 def report(
-    notebook: Annotated[str, Argument(help="ablation, benchmark, noise or papers.")],
+    notebook: Annotated[str, Argument(help="ablation, accuracy, benchmark, noise or papers.")],
     dataset: Annotated[str | None, Option(help="A corpus's name or a path [sample].")] = None,
     encoder: Encoder = None,
     train_data: TrainData = "auto",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MODELS', 'OBJECTIVES', 'Schedule', 'Config']
 
-# %% ../nbs/6_training/01_config.ipynb #22510f26
+# %% ../nbs/6_training/01_config.ipynb #05b01a23
 import math
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
@@ -18,10 +18,11 @@ from .errors import InputError, require_choice, require_counts, require_shares
 from .mention_model import ModelConfig
 from .mention_only import MentionOnlyConfig
 from .objectives import Objective, SoftmaxObjective
+from .one_path import Choice, PartialLabels
 from .pan import AddedPaths, BagAttention, MultipliedPaths
 from .span import SpanConfig
 
-# %% ../nbs/6_training/01_config.ipynb #89683956
+# %% ../nbs/6_training/01_config.ipynb #5096e4f7
 MODELS: dict[str, ModelConfig] = {
     "span": SpanConfig(),
     "dsam": DSAMConfig(),
@@ -30,6 +31,8 @@ MODELS: dict[str, ModelConfig] = {
 }
 OBJECTIVES: dict[str, type[Objective]] = {
     "plain": Objective,
+    "partial": PartialLabels,
+    "choice": Choice,
     "softmax": SoftmaxObjective,
     "an": BagAttention,
     "pan-a": AddedPaths,
@@ -48,13 +51,17 @@ class Schedule:
     weight_decay: float
     seed: int
 
-# %% ../nbs/6_training/01_config.ipynb #3d053ad9
+# %% ../nbs/6_training/01_config.ipynb #81b010d6
+def _by_types(types: int) -> float:
+    return math.pow(max(types / 100, 1), 0.15)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Config:
     """A model, its objective and encoder, and how it is trained and decoded."""
 
     model: ModelConfig = field(default_factory=DSAMConfig)
-    objective: str = "plain"
+    objective: str = "auto"
     encoder: str = DEFAULT_ENCODER
     layers: tuple[int, ...] | None = None  # of the encoder, to average
     fine_tune: bool | None = None  # None trains the encoder for the span model only
@@ -70,7 +77,7 @@ class Config:
     def __post_init__(self) -> None:
         object.__setattr__(self, "encoder", str(self.encoder))
         object.__setattr__(self, "layers", tuple(self.layers) if self.layers else None)
-        require_choice("objective", self.objective, OBJECTIVES)
+        require_choice("objective", self.objective, ["auto", *OBJECTIVES])
         require_choice("decoding", self.decoding, ["auto", *DECODERS])
         counts = {"epochs": self.epochs, "batch_size": self.batch_size}
         require_counts(**{name: value for name, value in counts.items() if value is not None})
@@ -85,6 +92,11 @@ class Config:
     def tunes(self) -> bool:
         """Whether the encoder is trained."""
         return isinstance(self.model, SpanConfig) if self.fine_tune is None else self.fine_tune
+
+    @property
+    def objective_class(self) -> type[Objective]:
+        """The objective's class. Until `fit` has seen the labels, `auto` is plain."""
+        return OBJECTIVES.get(self.objective, Objective)
 
     @property
     def encoder_layers(self) -> tuple[int, ...] | None:
@@ -105,20 +117,22 @@ class Config:
         model = replace(model, **{name: options.pop(name) for name in of_model if name in options})
         return replace(self, model=model, **options)
 
-    def epochs_for(self, mentions: int) -> int:
+    def epochs_for(self, mentions: int, types: int = 1) -> int:
         """The number of passes over a training set. A small one needs more."""
         scale, least, most = (150, 2, 20) if self.tunes else (500, 4, 40)
-        return self.epochs or min(max(round(scale / math.sqrt(mentions)), least), most)
+        by_types = _by_types(types) if self.tunes else 1
+        return self.epochs or min(max(round(scale * by_types / math.sqrt(mentions)), least), most)
 
-    def schedule(self, mentions: int, encoder_size: int) -> Schedule:
-        """The schedule for so many training mentions, and an encoder of this width."""
+    def schedule(self, mentions: int, encoder_size: int, types: int = 1) -> Schedule:
+        """The schedule for so many training mentions and types, and an encoder of this width."""
         batch_size = min(max(round(0.75 * math.sqrt(mentions)), 8), 64) if self.tunes else 64
         by_size = min(max((2500 / mentions) ** 0.2, 2 / 3), 5 / 3)
         by_width = min((768 / encoder_size) ** 2, 10)
+        span_rate = 1e-3 * by_width / _by_types(types) ** 2
         return Schedule(
-            self.epochs_for(mentions),
+            self.epochs_for(mentions, types),
             self.batch_size or batch_size,
-            self.learning_rate or (1e-3 * by_width if isinstance(self.model, SpanConfig) else 2e-3),
+            self.learning_rate or (span_rate if isinstance(self.model, SpanConfig) else 2e-3),
             self.encoder_rate or 3e-5 * by_size * by_width,
             self.weight_decay,
             self.seed,

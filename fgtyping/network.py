@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Input', 'Feed', 'feed_of', 'Network', 'WordNetwork', 'SpanNetwork', 'build_network']
 
-# %% ../nbs/6_training/02_network.ipynb #4e68920d
+# %% ../nbs/6_training/02_network.ipynb #396e3815
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from .batches import Batch, Examples, Rows, VectorSource
-from .config import OBJECTIVES, Config
+from .config import Config
 from .datasets import Split
 from .encoders import Encoder
 from .encoders.cache import CachedEncoder
@@ -27,7 +27,7 @@ from .mention_model import Reading, WordInput, WordModelConfig
 from .metrics import Floats
 from .objectives import Objective
 from .ontology import Ontology
-from .span import SpanConfig, SpanModel
+from .span import SpanConfig, SpanModel, slot_of
 
 # %% ../nbs/6_training/02_network.ipynb #8a69d1d9
 class Feed(NamedTuple):
@@ -97,7 +97,7 @@ class Network(nn.Module, ABC, Generic[Input]):
         """`[mention, type]`."""
         return self.for_each_type(feed, self.objective.probabilities)
 
-# %% ../nbs/6_training/02_network.ipynb #82da2835
+# %% ../nbs/6_training/02_network.ipynb #cc274ed8
 class WordNetwork(Network[Batch]):
     """A model over word vectors. `sample` is some of them; a frozen encoder stays outside."""
 
@@ -113,7 +113,7 @@ class WordNetwork(Network[Batch]):
         assert isinstance(config.model, WordModelConfig)
         self.word_input = WordInput(sample, config.model.word_size)
         self.model = config.model.build()
-        self.objective = OBJECTIVES[config.objective](self.model.size, tree, prior)
+        self.objective = config.objective_class(self.model.size, tree, prior)
         self.pretrained = tuned or nn.Identity()
 
     def batch(self, feed: Feed, rows: Rows) -> Batch:
@@ -130,7 +130,7 @@ class SpanNetwork(Network[Spans]):
     def __init__(self, config: Config, tree: Ontology, prior: Tensor, model: SpanModel) -> None:
         super().__init__()
         self.pretrained, self.thread_safe = model, model.encoder.is_bert_like
-        self.objective = OBJECTIVES[config.objective](model.size, tree, prior)
+        self.objective = config.objective_class(model.size, tree, prior)
 
     def batch(self, feed: Feed, rows: Rows) -> Spans:
         return feed.examples.select(rows)
@@ -147,5 +147,5 @@ def build_network(
     if not isinstance(config.model, SpanConfig):
         return WordNetwork(config, tree, sample, prior, encoder if config.tunes else None)
     assert isinstance(encoder, TransformerEncoder)
-    model = SpanModel(encoder, slots=config.model.reading == "slots")
+    model = SpanModel(encoder, slot_of(config.model))
     return SpanNetwork(config, tree, prior, model)

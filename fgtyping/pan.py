@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_BAG', 'entities', 'cut_bags', 'BagAttention', 'AddedPaths', 'MultipliedPaths']
 
-# %% ../nbs/5_objectives/02_pan.ipynb #150fb5a4
+# %% ../nbs/5_objectives/02_pan.ipynb #3e84aeca
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,7 +16,7 @@ from torch.nn import functional
 from .batches import Examples, Rows, pack_groups
 from .datasets import Split
 from .mention_model import Reading, masked_softmax
-from .objectives import Objective, Sampler
+from .objectives import Objective, Sampler, path_columns
 from .ontology import Ontology, with_ancestors
 
 # %% ../nbs/5_objectives/02_pan.ipynb #ad9420e3
@@ -92,7 +92,7 @@ class BagAttention(Objective):
         loss = functional.binary_cross_entropy_with_logits(scored, wanted, reduction="sum")
         return loss / bag_count + reading.penalty.sum() / len(whole)
 
-# %% ../nbs/5_objectives/02_pan.ipynb #10406af3
+# %% ../nbs/5_objectives/02_pan.ipynb #cbdf6ed1
 class AddedPaths(BagAttention):
     """PAN-A."""
 
@@ -100,8 +100,7 @@ class AddedPaths(BagAttention):
 
     def __init__(self, size: int, tree: Ontology, prior: Tensor) -> None:
         super().__init__(size, tree, prior)
-        paths = [torch.tensor([tree.index[a] for a in tree.lineage(name)]) for name in tree.types]
-        self.register_buffer("paths", nn.utils.rnn.pad_sequence(paths, True, len(tree)))
+        self.register_buffer("paths", path_columns(tree))
 
     def queries(self) -> Tensor:
         return functional.pad(self.type_vectors, (0, 0, 0, 1), value=0)[self.paths].sum(1)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Predictor', 'Fitted']
 
-# %% ../nbs/6_training/05_predictor.ipynb #fb55304d
+# %% ../nbs/6_training/05_predictor.ipynb #7bded60d
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .calibration import Calibration
 from .checkpoints import save_tensors
 from .config import Config, Schedule
 from .datasets import Split
@@ -23,8 +24,9 @@ from .encoders import Encoder
 from .metrics import Floats, Marks
 from .network import Feed, Network, feed_of
 from .ontology import Ontology
+from .training import best_epoch
 
-# %% ../nbs/6_training/05_predictor.ipynb #50226e66
+# %% ../nbs/6_training/05_predictor.ipynb #ba29efe7
 @dataclass(frozen=True, kw_only=True)
 class Predictor(ABC):
     """A trained typer's facts. In `config`, nothing is left to `auto`."""
@@ -36,6 +38,7 @@ class Predictor(ABC):
     min_score: float  # dev's choice if some training mentions had no type, else 0
     curve: list[dict[str, float]]
     mentions: int  # in training
+    calibration: Calibration = Calibration()  # already part of the head's weights
 
     @property
     @abstractmethod
@@ -49,6 +52,11 @@ class Predictor(ABC):
     @abstractmethod
     def write(self, weights: Path, encoder: Path) -> None:
         """Write the file `weights`, with a suffix added, and fill the empty folder `encoder`."""
+
+    @property
+    def dev_scores(self) -> dict[str, float] | None:
+        """The kept epoch's point on the curve, or None if it was not trained."""
+        return self.curve[best_epoch(self.curve) - 1] if self.curve else None
 
     def facts(self) -> dict[str, Any]:
         """The fields that every predictor has."""

@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['LEAST_DEV', 'rate_factor', 'share_of', 'best_epoch', 'train']
 
-# %% ../nbs/6_training/04_training.ipynb #74694a93
+# %% ../nbs/6_training/04_training.ipynb #73624b69
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor
 
 from .batches import Rows
@@ -19,6 +18,7 @@ from .checkpoints import Checkpoint, TrainingState
 from .config import Schedule
 from .environment import progress_bar
 from .errors import InputError
+from .metrics import Floats
 from .network import Feed, Network
 from .objectives import Sampler
 
@@ -60,7 +60,7 @@ def best_epoch(curve: list[dict[str, float]]) -> int:
         return len(curve)
     return int(max(reversed(curve), key=lambda point: point["macro_f1"])["epoch"])
 
-# %% ../nbs/6_training/04_training.ipynb #bd41bf14
+# %% ../nbs/6_training/04_training.ipynb #1ceba482
 def _end_epoch(state: TrainingState, score_dev: Callable[[], dict[str, float]]) -> None:
     epoch, loss = len(state.curve) + 1, torch.stack(state.losses).mean().item()
     if not np.isfinite(loss):
@@ -74,7 +74,7 @@ def _end_epoch(state: TrainingState, score_dev: Callable[[], dict[str, float]]) 
 def train(
     network: Network[Any],
     feed: Feed,
-    targets: csr_array,
+    targets: Callable[[Rows], Floats],
     sampler: Sampler,
     schedule: Schedule,
     score_dev: Callable[[], dict[str, float]],
@@ -82,7 +82,10 @@ def train(
     *,
     progress: bool = True,
 ) -> list[dict[str, float]]:
-    """Train `network` in place. Returns each epoch's training loss and dev scores."""
+    """Train `network` in place, and return each epoch's training loss and dev scores.
+
+    `targets` gives `[mention, type]` for some rows of `feed`.
+    """
     from accelerate import Accelerator, DistributedDataParallelKwargs
 
     # accelerate fixes one device and precision for a whole process, so those are left to us.
@@ -107,7 +110,7 @@ def train(
                 for group in optimizer.param_groups:
                     group["lr"] = group["full_rate"] * rate_factor(done)
                 own, weight = share_of(bags, accelerator.process_index, accelerator.num_processes)
-                wanted = torch.as_tensor(targets[rows[own]].toarray(), device=feed.device).float()
+                wanted = torch.as_tensor(targets(rows[own]), device=feed.device).float()
                 loss = weight * prepared(network.batch(feed, rows[own]), wanted, bags[own], bags)
                 accelerator.backward(loss)
                 accelerator.clip_grad_norm_(trainable.values(), 1.0)

@@ -28,6 +28,10 @@ if stale:
     sys.exit("Run `make export`, and delete modules that no notebook exports:\n" + "\n".join(stale))
 for path in ROOT.glob("nbs/**/[!.]*.ipynb"):
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
-    if ".ipynb_checkpoints" not in path.parts and any(cell.get("outputs") for cell in cells):
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    if path.name == "explore.ipynb":
+        if {tuple(output.get("data", ())) for output in outputs} != {("image/png",)}:
+            sys.exit(f"{path} must hold its pictures and no other output. Run `make pictures`.")
+    elif outputs and ".ipynb_checkpoints" not in path.parts:
         sys.exit(f"{path} holds outputs. Run `make export`.")
 print("The export matches the notebooks.")

@@ -5,6 +5,7 @@ from hypothesis import settings
 from tiny import KINDS, tiny_encoder
 
 from fgtyping import EntityTyper, load_dataset
+from fgtyping.cli import main
 from fgtyping.encoders import SMALL_ENCODER
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150)
@@ -53,3 +54,23 @@ def in_float32():
             yield
 
     return context
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command. Gives its output if it succeeds, and its message if `fails` is set."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        assert bool(stopped.value.code) == fails, stopped.value.code
+        return str(stopped.value.code) if fails else capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def saved(span_typer, tmp_path_factory):
+    span_typer.save(folder := tmp_path_factory.mktemp("saved"))
+    return folder

@@ -12,30 +12,9 @@ import pytest
 from helpers import CASES, record, write_lines
 
 from fgtyping import EntityTyper
-from fgtyping.cli import main
 from fgtyping.environment import PACKAGE
 
 PROGRAM = Path(sys.executable).with_name("fgtyping")
-
-
-@pytest.fixture
-def run(capsys):
-    """Runs a command. Gives its output if it succeeds, and its message if `fails` is set."""
-
-    def run(*arguments, fails=False):
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stopped:
-            main([str(argument) for argument in arguments])
-        assert bool(stopped.value.code) == fails, stopped.value.code
-        return str(stopped.value.code) if fails else capsys.readouterr().out
-
-    return run
-
-
-@pytest.fixture(scope="module")
-def saved(span_typer, tmp_path_factory):
-    span_typer.save(folder := tmp_path_factory.mktemp("saved"))
-    return folder
 
 
 def records(output):

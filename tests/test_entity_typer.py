@@ -165,7 +165,7 @@ def test_bad_options_are_refused_at_once(options, message):
 def test_misuse_says_the_next_step(sample):
     with pytest.raises(InputError, match="Call fit first"):
         small().evaluate(sample.test)
-    with pytest.raises(InputError, match="Give a path, a list of dictionaries, or a DataFrame"):
+    with pytest.raises(InputError, match="Give a path, a list of dictionaries"):
         small().fit(7)
     with pytest.raises(InputError, match="Pass its dev part"):
         small().fit(sample.train, dev=sample)

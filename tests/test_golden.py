@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fgtyping import EntityTyper
+from fgtyping.datasets.noise import distant_labels
 
 GOLDEN = {
     ("dsam", "plain"): [38.29369, 37.27546],
@@ -14,6 +15,7 @@ GOLDEN = {
     ("attentive", "pan-m"): [7.00126, 6.75815],
     ("mention-only", "plain"): [6.92656, 6.76443],
 }
+GOLDEN_SPAN = {"plain": [10.5862, 10.3545], "partial": [7.9246, 7.4352]}
 
 
 @pytest.fixture(scope="module")
@@ -33,3 +35,11 @@ def test_training_losses_have_not_moved(sample, vectors, monkeypatch, model, obj
     typer = EntityTyper(model, objective=objective, encoder=vectors, epochs=2, device="cpu")
     curve = typer.fit(sample.train, dev=sample.dev).fitted.curve
     assert [point["loss"] for point in curve] == pytest.approx(GOLDEN[model, objective], rel=1e-4)
+
+
+@pytest.mark.parametrize(("objective", "losses"), GOLDEN_SPAN.items())
+def test_the_default_models_losses_have_not_moved(sample, tiny, monkeypatch, objective, losses):
+    monkeypatch.setenv("FGTYPING_PRECISION", "float32")
+    typer = EntityTyper(objective=objective, encoder=tiny["bert"], epochs=2, device="cpu")
+    curve = typer.fit(distant_labels(sample.dev, 2), dev=sample.test).fitted.curve
+    assert [point["loss"] for point in curve] == pytest.approx(losses, rel=1e-3)

@@ -67,6 +67,43 @@ def test_the_wheel_trains_predicts_and_reports(programs, tiny, tmp_path):
     assert "DSAM-NoDC" in (tmp_path / "reports/scratch/ablation/sample/README.md").read_text()
 
 
+OWN_STUDY = """
+from torch import nn
+
+from fgtyping import load_dataset, run_study
+from fgtyping.attention import ContextAttention
+
+
+class Linear(ContextAttention):
+    def __init__(self, word_size, state_size, positions):
+        super().__init__(word_size, state_size, positions)
+        self.score = nn.Linear(word_size, 1)
+
+    def forward(self, prepared, hidden, position):
+        return self.score(prepared[0])[..., 0]
+
+
+variants = {"DSAM": {}, "Linear": {"attention": Linear}}
+options = {"seeds": 2, "epochs": 2, "encoder": "encoder", "output": "study"}
+print(run_study(load_dataset("my-corpus"), variants, **options).results().to_json(orient="records"))
+"""
+
+
+def test_a_researcher_studies_their_own_attention_and_corpus(programs, tiny, tmp_path):
+    shutil.copytree(tiny["bert"], tmp_path / "encoder")
+    (corpus := tmp_path / "my-corpus").mkdir()
+    for part, count in {"train": 40, "dev": 10, "test": 10}.items():
+        rows = (f"In {part} {n} we saw Ada{n % 2}.,Ada{n % 2},/kind/{n % 2}" for n in range(count))
+        (corpus / f"{part}.csv").write_text("\n".join(["text,mention,types", *rows]))
+    (tmp_path / "study.py").write_text(OWN_STUDY)
+    runs = json.loads(run(programs / "python", "study.py", cwd=tmp_path))
+    assert [(r["dataset"], r["variant"]) for r in runs[1:3]] == [
+        ("my-corpus", "DSAM"),
+        ("my-corpus", "Linear"),
+    ]
+    assert len({r["run"] for r in runs}) == 4
+
+
 def test_a_git_url_installs_the_same_files(programs, source, tmp_path):
     def files(folder):
         return {p.relative_to(folder) for p in folder.rglob("*") if "__pycache__" not in p.parts}

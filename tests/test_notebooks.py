@@ -12,6 +12,7 @@ import pytest
 from fgtyping.datasets.cutting import without
 from fgtyping.environment import checkout
 from fgtyping.experiments.ablation import STUDIES
+from fgtyping.experiments.notebooks import EXPERIMENTS
 from fgtyping.experiments.results import Study
 from fgtyping.experiments.search import fold_datasets
 
@@ -45,7 +46,7 @@ def quick_report(notebook, folder, **parameters):
     return markdown, results.set_index("variant")
 
 
-@pytest.mark.parametrize("notebook", ["ablation", "benchmark", "noise", "papers"])
+@pytest.mark.parametrize("notebook", EXPERIMENTS)
 def test_the_defaults_are_tagged_so_that_papermill_overrides_them(notebook):
     cells = json.loads((checkout() / "nbs" / f"{notebook}.ipynb").read_text())["cells"]
     [defaults] = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
@@ -70,6 +71,12 @@ def test_the_quick_benchmark_with_a_search(tmp_path):
         map(sum, search.values()), reverse=True
     )
     assert "2-fold cross-validation" in markdown and "Published" not in markdown
+
+
+def test_the_quick_accuracy_study_keeps_its_typer(tmp_path):
+    markdown, results = quick_report("accuracy", tmp_path, save="kept")
+    assert results["macro_f1"]["The default"] > 0.6 and "calibrated on dev" in markdown
+    assert (tmp_path / "kept" / "sample-0" / "typer.json").is_file()
 
 
 def test_the_quick_noise_study(tmp_path):

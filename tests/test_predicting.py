@@ -7,6 +7,7 @@ from helpers import CASES
 
 from fgtyping import EntityTyper
 from fgtyping.datasets import read_split
+from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.errors import InputError
 from fgtyping.ontology import with_ancestors
 
@@ -78,13 +79,13 @@ def test_scores_cover_the_predicted_types_and_the_top_k(span_typer):
     assert list(three.scores.values()) == sorted(three.scores.values(), reverse=True)
 
 
-def test_examples_of_no_type_teach_the_typer_to_give_none(tiny):
+def test_examples_of_no_type_teach_the_typer_to_give_none():
     rows = [
         {"text": f"{name} came {n}", "mention": name, "types": types}
         for n in range(30)
         for name, types in (("Ibsen", ["person"]), ("rain", []))
     ]
-    typer = EntityTyper(encoder=tiny["bert"], device="cpu", learning_rate=0.02, epochs=6).fit(rows)
+    typer = EntityTyper(encoder=SMALL_ENCODER, device="cpu", epochs=2).fit(rows)
     assert [mention.types for mention in typer.predict(rows[:2])] == [["person"], []]
     assert typer.evaluate(rows)["strict"] == 1
 
@@ -122,7 +123,7 @@ def test_markup_stays_text_in_html_and_csv(span_typer, tmp_path):
         ({"data": "notes.jsonl"}, "pass a pathlib.Path"),
         ({"data": ["Oslo"], "spans": [(0, 4)]}, "in tokens"),
         ({"data": None, "spans": [(0, 4)]}, "a string or a list of tokens"),
-        ({"data": ["Oslo is cold."]}, "record 1: expected a JSON object"),
+        ({"data": [7]}, "record 1: expected a JSON object"),
         ({"data": "Oslo \ud83d", "spans": [(0, 4)]}, "surrogate"),
         ({"data": "Oslo", "spans": [(0, 4)], "min_score": 50}, "from 0 to 1"),
         ({"data": "Oslo", "spans": [(0, 4)], "top_k": -1}, "0 or more"),

@@ -1,26 +1,61 @@
-"""The README's walk from a CSV to predictions, run as it is written but on the small encoder."""
+"""The docs' examples, run as they are written but on the small encoder."""
 
 import re
 import shlex
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 
-from fgtyping.cli import main
-from fgtyping.encoders import SMALL_ENCODER
+from fgtyping.encoders import DEFAULT_ENCODER, SMALL_ENCODER
+from fgtyping.encoders.transformer import TransformerEncoder
 from fgtyping.environment import checkout
 
 
-def test_from_a_csv_to_predictions(tmp_path, monkeypatch, capsys):
-    section = (checkout() / "README.md").read_text().split("## From a CSV")[1].split("\n## ")[0]
-    labels, new, commands, program = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+def blocks(page):
+    return re.findall(r"```(\w+)\n(.*?)```", (checkout() / page).read_text(), re.DOTALL)
+
+
+def test_the_readme(run, tmp_path, monkeypatch, capsys):
+    load, tables = TransformerEncoder.__init__, ["labels.csv", "new.csv"]
+
+    def load_small(self, name, *arguments, **options):
+        load(self, SMALL_ENCODER if name == DEFAULT_ENCODER else name, *arguments, **options)
+
+    monkeypatch.setattr(TransformerEncoder, "__init__", load_small)
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "labels.csv").write_text(labels)
-    (tmp_path / "new.csv").write_text(new)
-    for line in commands.splitlines():
-        _, *arguments = shlex.split(line, comments=True)
-        with pytest.raises(SystemExit, match="^0$"):
-            main(arguments + ["--encoder", SMALL_ENCODER] * (arguments[0] == "train"))
+    names, printed = {}, []
+    for language, code in blocks("README.md"):
+        if language == "csv":
+            (tmp_path / tables.pop(0)).write_text(code)
+        elif language == "python":
+            exec(code, names)
+            printed.append(capsys.readouterr().out)
+        for command in re.findall(r"^fgtyping (.*)", code, re.MULTILINE):
+            run(*shlex.split(command, comments=True))
+    assert "Warsaw ['/location', '/location/city']" in printed[0]
     assert pd.read_csv("typed.csv")["types"].tolist() == ["/location|/location/city"]
-    exec(program)
-    assert "['/location', '/location/city'] {" in capsys.readouterr().out
+    assert "['/location', '/location/city'] {" in printed[1] and printed[2] == "['animal']\n"
+
+
+def test_the_examples_of_extending(tiny, tmp_path):
+    program = "\n".join(code for _, code in blocks("docs/extending.md"))
+    small = f"encoder={str(tiny['bert'])!r}, epochs=1"
+    program = program.replace('baseline="DSAM"', f"seeds=1, workers=1, {small}")
+    program = program.replace("(MeanContextConfig())", f"(MeanContextConfig(), {small})")
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert "\nLinear " in printed and "'mentions': 202" in printed
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "CHANGELOG.md", *checkout().glob("docs/*.md")], ids=str
+)
+def test_links_lead_somewhere(page):
+    page = checkout() / page
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

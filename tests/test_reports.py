@@ -8,15 +8,18 @@ import pytest
 from fgtyping.environment import reports_folder
 from fgtyping.experiments.results import Study
 from fgtyping.reports.ablation import ablation_report
+from fgtyping.reports.accuracy import accuracy_report
 from fgtyping.reports.benchmark import benchmark_report
 from fgtyping.reports.noise import noise_report
 from fgtyping.reports.summary import write_summary
 
 DRAW = {"ablation": ablation_report, "benchmark": benchmark_report, "noise": noise_report}
+DRAW["accuracy"] = accuracy_report
 COMMITTED = [
     *(f"ablation/{name}" for name in ("bbn", "ontonotes", "figer", "fewnerd")),
     *(f"benchmark/{name}" for name in ("bbn", "ontonotes", "figer", "sample")),
     "noise/fewnerd",
+    *(f"accuracy/{path.name}" for path in sorted(reports_folder().glob("accuracy/[!s]*"))),
 ]
 
 
@@ -26,7 +29,7 @@ def copied(name, tmp_path):
 
 @pytest.mark.parametrize("name", COMMITTED)
 def test_a_committed_report_is_what_its_records_give(name, tmp_path):
-    folder = copied(name, tmp_path)
+    folder = {other: copied(other, tmp_path) for other in COMMITTED}[name]  # they quote each other
     DRAW[folder.parent.name](Study.load(folder))
     for file in ("README.md", "results.csv"):
         assert (folder / file).read_bytes() == (reports_folder() / name / file).read_bytes()

@@ -18,7 +18,7 @@ from fgtyping.encoders import SMALL_ENCODER, tunable_encoder
 from fgtyping.encoders.layout import lay_out
 from fgtyping.errors import InputError
 from fgtyping.ontology import leaves
-from fgtyping.span import SpanModel, pretrained_transform
+from fgtyping.span import SpanConfig, SpanModel, pretrained_transform
 
 SENTENCES = {
     "Marie Curie left Warsaw for Paris.": [(28, 33), (0, 11), (17, 23)],
@@ -49,7 +49,7 @@ def test_pooling_matches_the_encoders_own_pass_in_outputs_and_gradients(tiny, ki
             ids, own = pieces(encoder, text, *span)
             states = encoder.model(torch.tensor([ids])).last_hidden_state[0, own]
             expected.append(torch.cat([states[0], states[-1], states.mean(0)]))
-    found = SpanModel(encoder, slots=False)(spans_of(SENTENCES)).states[:, 0]
+    found = SpanModel(encoder, None)(spans_of(SENTENCES)).states[:, 0]
     torch.testing.assert_close(found, torch.stack(expected))
     weights = encoder.model.encoder.layer[0].attention.self.key.weight
     losses = (vectors.pow(3).sum() for vectors in (found, torch.stack(expected)))
@@ -59,24 +59,25 @@ def test_pooling_matches_the_encoders_own_pass_in_outputs_and_gradients(tiny, ki
 @pytest.mark.parametrize("kind", ["roberta", "bert"])
 def test_a_slot_gives_the_language_models_own_answer(tiny, kind):
     encoder = tunable_encoder(str(tiny[kind]), (-1,), CPU)
-    model = SpanModel(encoder, slots=True)
+    model = SpanModel(encoder, SpanConfig().slot)
     model.transform.load_state_dict(pretrained_transform(encoder))
     language_model, expected = AutoModelForMaskedLM.from_pretrained(tiny[kind]).eval(), []
-    is_a = encoder.tokenizer(" is a", add_special_tokens=False)["input_ids"]
+    opening, such_as = encoder.tokenizer([" Any", " such as"], add_special_tokens=False).input_ids
+    mask = encoder.tokenizer.mask_token_id
     for text, spans in SENTENCES.items():
         for span in spans:
             ids, own = pieces(encoder, text, *span)
-            row = [*ids, *(ids[n] for n in own), *is_a, encoder.tokenizer.mask_token_id, ids[-1]]
+            row = [*ids, *opening, mask, *such_as, *(ids[n] for n in own), ids[-1]]
             visible = torch.ones(1, 1, len(row), len(row), dtype=torch.bool)
             visible[..., : len(ids), len(ids) :] = False
-            expected.append(language_model(torch.tensor([row]), visible).logits[0, -2])
+            expected.append(language_model(torch.tensor([row]), visible).logits[0, row.index(mask)])
     found = language_model.get_output_embeddings()(model(spans_of(SENTENCES)).states[:, 0])
     torch.testing.assert_close(found, torch.stack(expected), atol=1e-4, rtol=1e-4)
 
 
 def test_a_sentence_takes_one_row_however_many_mentions_it_has(tiny):
     encoder = tunable_encoder(str(tiny["roberta"]), (-1,), CPU)
-    lines = lay_out(encoder.vocabulary, spans_of(SENTENCES), slots=True)
+    lines = lay_out(encoder.vocabulary, spans_of(SENTENCES), SpanConfig().slot)
     assert [len(line.mentions) for line in lines] == [3, 1, 2]
 
 

@@ -8,6 +8,7 @@ from helpers import record, write_lines
 from fgtyping import annotation, streaming
 from fgtyping.datasets import read_split
 from fgtyping.datasets.reading import Reader
+from fgtyping.detection import Finder
 from fgtyping.errors import InputError
 
 ROWS = [record(f"Oslo froze {n} times", 0, 4) | {"id": n} for n in range(10)]
@@ -36,7 +37,7 @@ class Counting:
 
 
 def type_file(predictor, source, out, **options):
-    streaming.type_file(predictor, source, out, Reader(labelled=False), **options)
+    streaming.type_file(predictor, source, out, Reader(labelled=False), Finder(), **options)
     return (gzip.open if out.suffix == ".gz" else open)(out, "rb").read()
 
 

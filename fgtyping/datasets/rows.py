@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 
-# %% ../../nbs/1_data/05_rows.ipynb #0ec0ec9f
+# %% ../../nbs/1_data/05_rows.ipynb #580cd3ac
 Lines = Iterable[tuple[int, str]]
 
 
@@ -38,6 +38,7 @@ class Row(NamedTuple):
     document: str | None = None
     fields: Mapping[str, Any] = {}
     single: bool = False  # whether the format has a row for each mention, not each sentence
+    raw: bool = False  # whether it leaves its mentions to be found
 
 
 def offset(value: object) -> object:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Split']
 
-# %% ../../nbs/1_data/03_split.ipynb #45a7a473
+# %% ../../nbs/1_data/03_split.ipynb #139492b7
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -43,7 +43,7 @@ _SENTENCE = pa.struct(
 )
 _CHUNK = 10_000  # rows converted to or from Python objects at a time
 
-# %% ../../nbs/1_data/03_split.ipynb #40ac67bb
+# %% ../../nbs/1_data/03_split.ipynb #18ee451d
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
     """Sentences with mentions."""
@@ -51,6 +51,7 @@ class Split:
     table: pa.Table
     distant: bool = False  # whether a knowledge base, not a reader, typed them
     ontology: Ontology | None = None  # the tree that came with the labels, if one did
+    judged: Mapping[str, Sequence[str]] | None = None  # by document, the only types it labels
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sentence], **origin: Any) -> Self:
@@ -59,6 +60,12 @@ class Split:
         while chunk := list(islice(stream, _CHUNK)):
             chunks.append(pa.array(chunk, _SENTENCE))
         return cls(pa.Table.from_struct_array(pa.concat_arrays(chunks)), **origin)
+
+    @classmethod
+    def joined(cls, splits: Iterable["Split"]) -> Self:
+        """The sentences of all `splits`, in order."""
+        tables = [cls.from_sentences([]).table, *(split.table for split in splits)]
+        return cls(pa.concat_tables(tables).combine_chunks())
 
     def __len__(self) -> int:
         return int(self.table.num_rows)
@@ -109,6 +116,18 @@ class Split:
         given = np.ones(len(columns), dtype=bool), columns.to_numpy(), row_ends
         return csr_array(given, shape=(len(labels), len(tree))) @ tree.paths
 
+    def judges(self, tree: Ontology, rows: ArrayLike) -> NDArray[np.bool_]:
+        """`[mention, type]` for these rows of `mentions`: whether a missing label means no."""
+        owners = self.owners[np.asarray(rows)]
+        if self.judged is None:
+            return np.ones((len(owners), 1), dtype=bool)
+        documents = self.column("document").take(owners).to_pylist()
+        known = {
+            name: tree.encode([set(self.judged[name]) & tree.index.keys()])
+            for name in set(documents)
+        }
+        return np.vstack([known[name].toarray() for name in documents])
+
     def each_name(self) -> Iterator[str]:
         """Each mention's string."""
         starts, ends = (self.mentions.field(edge).to_numpy() for edge in ("start", "end"))
@@ -142,6 +161,12 @@ class Split:
     def take(self, rows: ArrayLike) -> Self:
         """The sentences with the given row numbers."""
         return replace(self, table=self.table.take(np.asarray(rows, dtype=np.int64)))
+
+    def only(self, rows: ArrayLike) -> Self:
+        """The mentions with the given rising row numbers, and the sentences that they are in."""
+        rows = np.asarray(rows, dtype=np.int64)
+        kept, owners = np.unique(self.owners[rows], return_inverse=True)
+        return self.take(kept).with_mentions(self.mentions.take(rows), owners)
 
     def head(self, count: int) -> Self:
         """The first `count` sentences."""

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['SLOT_NAME', 'ROW_SLOTS', 'Array', 'CPU_PLACES', 'MOST_PLACES', 'Line', 'lay_out', 'Packed', 'packs']
 
-# %% ../../nbs/3_encoding/04_layout.ipynb #dc87a055
+# %% ../../nbs/3_encoding/04_layout.ipynb #4cec847d
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
@@ -36,7 +37,7 @@ class Line:
         self.positions += range(self.sentence, self.sentence + len(ids))
         self.owners += [self.owners[-1] + 1] * len(ids)
 
-# %% ../../nbs/3_encoding/04_layout.ipynb #3dab24a9
+# %% ../../nbs/3_encoding/04_layout.ipynb #89084281
 def _windows(
     vocabulary: Vocabulary, spans: Spans, room: int
 ) -> Iterator[tuple[tuple[int, int], list[int], int, int]]:
@@ -51,11 +52,21 @@ def _windows(
         yield (which, left), ids[left : left + room], first - left, min(last - left, room)
 
 
-def lay_out(vocabulary: Vocabulary, spans: Spans, *, slots: bool) -> list[Line]:
-    """The rows that `spans` are read from."""
+def _wording(vocabulary: Vocabulary, slot: str) -> tuple[list[int], list[int]]:
+    """The subwords of `slot` before its mention, and after it."""
+    sides: tuple[list[int], list[int]] = [], []
+    for ids, side in zip(sides, slot.split("{mention}"), strict=True):
+        for piece in filter(None, map(str.strip, re.split(r"(\{type\})", side))):
+            is_mask = piece == "{type}"
+            ids += [vocabulary.mask or 0] if is_mask else vocabulary.split([f" {piece}"])[0][0]
+    return sides[0], sides[1] + vocabulary.after
+
+
+def lay_out(vocabulary: Vocabulary, spans: Spans, slot: str | None) -> list[Line]:
+    """The rows that `spans` are read from: through a `slot` each, or with None by pooling."""
     before, after = vocabulary.before, vocabulary.after
-    ending = [*vocabulary.split([" is a"])[0][0], vocabulary.mask or 0, *after] if slots else []
-    room = vocabulary.longest - len(before + after) - (SLOT_NAME + len(ending)) * slots
+    opening, ending = _wording(vocabulary, slot) if slot else ([], [])
+    room = vocabulary.longest - len(before + after + opening + ending) - SLOT_NAME * bool(slot)
     lines: list[Line] = []
     latest: dict[tuple[int, int], Line] = {}
     for number, (key, ids, first, last) in enumerate(_windows(vocabulary, spans, room)):
@@ -64,16 +75,17 @@ def lay_out(vocabulary: Vocabulary, spans: Spans, *, slots: bool) -> list[Line]:
             latest[key] = lines[-1]
         line = latest[key]
         line.mentions.append(number)
-        if slots:
-            line.add_slot(ids[first:last][:SLOT_NAME] + ending)
-            mask = len(line.ids) - len(after) - 1
+        if slot:
+            phrase = opening + ids[first:last][:SLOT_NAME] + ending
+            mask = len(line.ids) + phrase.index(vocabulary.mask or 0)
+            line.add_slot(phrase)
             line.parts.append((mask, mask + 1))
         else:  # a mention with no subword, such as a zero-width space, is read at the row's start
             first, last = (first + len(before), last + len(before)) if last > first else (0, 1)
             line.parts += [(first, first + 1), (last - 1, last), (first, last)]
     return lines
 
-# %% ../../nbs/3_encoding/04_layout.ipynb #314f73b0
+# %% ../../nbs/3_encoding/04_layout.ipynb #c6936f48
 Array = TypeVar("Array")
 CPU_PLACES = 1536  # in a grid; prediction on a CPU is fastest while a pack fits its cache
 MOST_PLACES = 8192
@@ -118,10 +130,10 @@ def _pack(lines: Sequence[Line]) -> Packed[Numbers]:
 
 
 def packs(
-    vocabulary: Vocabulary, spans: Spans, *, slots: bool, places: int = CPU_PLACES
+    vocabulary: Vocabulary, spans: Spans, slot: str | None, places: int = CPU_PLACES
 ) -> tuple[list[Packed[Numbers]], Numbers]:
     """The packs for `spans`, and for each mention its row among the packs' results."""
-    lines = sorted(lay_out(vocabulary, spans, slots=slots), key=lambda line: len(line.ids))
+    lines = sorted(lay_out(vocabulary, spans, slot), key=lambda line: len(line.ids))
     groups: list[list[Line]] = []
     for line in lines:
         if not groups or (len(groups[-1]) + 1) * len(line.ids) > places:

@@ -23,7 +23,7 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         return functional.scaled_dot_product_attention(query, key, value, bias.to(key.dtype))
     return torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5).softmax(3) @ value
 
-# %% ../../nbs/3_encoding/05_packing.ipynb #a1b7d98c
+# %% ../../nbs/3_encoding/05_packing.ipynb #2a4a369c
 _LAID_OUT: WeakKeyDictionary[nn.Module, Tensor] = WeakKeyDictionary()
 
 
@@ -38,10 +38,10 @@ def _dense(layer: Any, vectors: Tensor, then: str = "none") -> Tensor:
         return functional.gelu(product) if then == "gelu" else product
     if layer not in _LAID_OUT:
         _LAID_OUT[layer] = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach())
-    product = torch.ops.mkldnn._linear_pointwise(
+    fused: Tensor = torch.ops.mkldnn._linear_pointwise(
         vectors, _LAID_OUT[layer], layer.bias, then, [], "none"
     )
-    return product
+    return fused
 
 
 def _added(block: Any, vectors: Tensor, residual: Tensor) -> Tensor:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Probe', 'Run']
 
-# %% ../../nbs/8_experiments/03_runs.ipynb #a07ab96f
+# %% ../../nbs/8_experiments/03_runs.ipynb #d336ee5f
 import platform
 import time
 from collections import Counter
@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..batches import Examples
+from ..calibration import calibration_error
 from ..config import Config
 from ..datasets import Split
 from ..datasets.cutting import clusters
@@ -96,7 +97,7 @@ def _majority(train: Split, test: Split) -> Record:
     scored = Evaluation(test, tree, np.ones((len(test.mentions), len(tree))))
     return _test_scores(train, test, scored, "threshold", dict.fromkeys(DECODERS, 0.5))
 
-# %% ../../nbs/8_experiments/03_runs.ipynb #f9a26e76
+# %% ../../nbs/8_experiments/03_runs.ipynb #1b588038
 Probe = Callable[[EntityTyper, Split], Any]
 
 
@@ -105,6 +106,15 @@ def _settings(fitted: Fitted) -> Record:
     settings: Record = asdict(config) | asdict(fitted.schedule) | {"fine_tune": config.tunes}
     model = {k: v.__name__ if isinstance(v, type) else v for k, v in settings["model"].items()}
     return settings | {"model": {"class": type(config.model).__name__, **model}}
+
+
+def _calibration(fitted: Fitted, scored: Evaluation) -> Record:
+    decoding, after = fitted.config.decoding, scored.probabilities()
+    marks = scored.gold, scored.predicted(decoding, fitted.thresholds[decoding], fitted.min_score)
+    errors = {"before": fitted.calibration.undo(after), "after": after}
+    return fitted.calibration._asdict() | {
+        k: calibration_error(*marks, p) for k, p in errors.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -152,6 +162,7 @@ class Run:
             ],
             "best_epoch": best_epoch(curve),
             "mean_steps": steps,
+            "calibration": _calibration(fitted, scored),
             **scores,
             "probe": self.probe(typer, self.train) if self.probe else None,
             "seconds": round(time.perf_counter() - started, 1),

@@ -1,0 +1,85 @@
+"""BBN's ontology from 0, 5 and 20 examples a type, with three draws of the examples.
+
+Examples come from the training slice, and scoring uses 1,000 test sentences. Each result is kept
+under reports/scratch/few-shot/, so a stopped run carries on.
+"""
+
+import argparse
+import json
+from collections import defaultdict
+from statistics import fmean
+
+import numpy as np
+from typers import TYPERS, general_typer
+
+from fgtyping import EntityTyper, load_dataset
+from fgtyping.datasets import Dataset, Split
+from fgtyping.metrics import score
+from fgtyping.ontology import leaves, plain_name
+
+METHODS = ("pooling", "default", "general")
+RESULTS = TYPERS.parent / "few-shot"
+
+
+def examples(train: Split, shots: int, draw: int) -> Split:
+    """Up to `shots` mentions for each type, among those that have it as their one path."""
+    rows = defaultdict(list)
+    for row, types in enumerate(map(leaves, train.type_sets())):
+        if len(types) == 1:
+            rows[types[0]].append(row)
+    shuffle = np.random.default_rng(draw)
+    drawn = [shuffle.permutation(rows[name])[:shots] for name in sorted(rows)]
+    return train.only(np.sort(np.concatenate(drawn)))
+
+
+def scored(pairs: list[tuple[list[str], list[str]]]) -> dict[str, float]:
+    """The scores of gold and predicted types."""
+    return score([gold for gold, _ in pairs], [predicted for _, predicted in pairs])
+
+
+def measure(data: Dataset, method: str, shots: int, draw: int) -> dict[str, float]:
+    """Scores on all test mentions, and macro-F1 apart by whether the general typer has the type."""
+    assert data.test
+    general, test = general_typer(), data.test.take(np.linspace(0, len(data.test) - 1, 1000))
+    reading = "pooling" if method == "pooling" else "auto"
+    typer = EntityTyper(ontology=data.ontology, reading=reading, seed=draw)
+    train = examples(data.train, shots, draw) if shots else None
+    typer.fit(train, start=general if method == "general" else None)
+    pairs = list(zip(test.type_sets(), (m.types for m in typer.predict(test)), strict=True))
+    found = scored(pairs) | {"examples": len(train.mentions) if train else 0}
+    known = general.predictor.ontology.index
+    for part, is_seen in (("seen", True), ("unseen", False)):
+        kept = [pair for pair in pairs if (plain_name(leaves(pair[0])[0]) in known) == is_seen]
+        found |= {part: scored(kept)["macro_f1"], f"{part} mentions": len(kept)}
+    return found
+
+
+def cell(runs: list[dict[str, float]], name: str) -> str:
+    """The mean over the draws, and their range if there are several."""
+    values = [100 * run[name] for run in runs]
+    spread = f" ({min(values):.1f} to {max(values):.1f})" if values[1:] else ""
+    return f"{fmean(values):.1f}{spread if name == 'macro_f1' else ''}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shots", type=int, nargs="+", default=[0, 5, 20])
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--draws", type=int, default=3)
+    arguments, data = parser.parse_args(), load_dataset("bbn")
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    columns = ("strict", "macro_f1", "micro_f1", "seen", "unseen")
+    print(f"| shots | method | examples | {' | '.join(columns)} |")
+    for shots in arguments.shots:
+        for method in arguments.methods:
+            runs = []
+            for draw in range(arguments.draws if shots else 1):
+                if not (path := RESULTS / f"{method}-{shots}-{draw}.json").exists():
+                    path.write_text(json.dumps(measure(data, method, shots, draw)))
+                runs.append(json.loads(path.read_text()))
+            cells = " | ".join(cell(runs, name) for name in columns)
+            print(f"| {shots} | {method} | {runs[0]['examples']} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
