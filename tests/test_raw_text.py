@@ -57,9 +57,11 @@ def test_only_input_that_names_no_mentions_is_searched(span_typer):
         "Cork",
     ]
     assert span_typer.predict(rows[:1], detector="no such detector") == []
-    frame = pd.DataFrame({"text": ["none", TEXT], "id": [7, 8]}, index=["a", "b"])
+    frame = pd.DataFrame({"Text": [None, TEXT], "id": [7, 8]}, index=["a", "b"])
     table = span_typer.predict(frame, detector=capitalised).to_frame()
     assert table["id"].to_dict() == {"b": 8} and table["mention"].tolist() == NAMES
+    with pytest.raises(InputError, match="either mention or start and end"):
+        span_typer.predict(frame.assign(name="Paris", types="/city"))
 
 
 @pytest.mark.parametrize("answer", [[(0, 99)], [(3, 3)], ["Oslo"], None, [(0.5, 2)]])

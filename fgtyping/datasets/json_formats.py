@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Record', 'Shape', 'SHAPES', 'record_row', 'json_rows']
 
-# %% ../../nbs/1_data/07_json_formats.ipynb #26b4a72e
+# %% ../../nbs/1_data/07_json_formats.ipynb #c73bea5f
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +14,7 @@ from typing import Any
 
 from .column_formats import tagged_mentions
 from .rows import Found, Lines, Row, RowError, at, identifier, offset
-from .tables import table_row
+from .tables import names_mentions, names_only_text, table_row, text_row
 
 # %% ../../nbs/1_data/07_json_formats.ipynb #14bc466f
 Record = Mapping[str, Any]
@@ -117,7 +117,7 @@ SHAPES: dict[str, Shape] = {
     "ernie": _ernie,
 }
 
-# %% ../../nbs/1_data/07_json_formats.ipynb #e9a08227
+# %% ../../nbs/1_data/07_json_formats.ipynb #5781b0e9
 def _shape_of(record: Record) -> Shape:
     if "mentions" in record:
         mentions = record["mentions"] if isinstance(record["mentions"], list) else []
@@ -128,11 +128,14 @@ def _shape_of(record: Record) -> Shape:
             return shape
     if "sent" in record and "text" not in record:
         return _ernie
-    if {"start", "mention"} & {str(key).lower() for key in record}:
+    columns = {str(key).strip().lower() for key in record}
+    if names_mentions(columns) or columns & {"start", "mention"}:
         return table_row
     if "tokens" in record and not record.keys().isdisjoint(_TAG_KEYS):
         return _tagged
-    return _afet if "tokens" in record and "text" not in record else _own
+    if names_only_text(columns):
+        return text_row
+    return _afet if "tokens" in record else _own
 
 
 def record_row(place: str, value: object, shape: Shape | None = None) -> Row:

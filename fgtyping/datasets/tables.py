@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['IsHeader', 'FORMULA', 'delimiter_of', 'names_mentions', 'records', 'table_row', 'table_rows', 'names_only_text',
-           'text_table_rows']
+           'text_row', 'text_table_rows']
 
 # %% ../../nbs/1_data/06_tables.ipynb #57483b94
 import ast
@@ -180,14 +180,21 @@ def table_rows(lines: Lines) -> Iterator[Row]:
             row = row._replace(mentions=[found._replace(fault=fault)])
         yield row
 
-# %% ../../nbs/1_data/06_tables.ipynb #d05da12b
+# %% ../../nbs/1_data/06_tables.ipynb #80c65aba
 def names_only_text(columns: set[str]) -> bool:
     """Whether these columns are those of raw texts."""
     return "text" in columns and not names_mentions(columns)
 
 
+def text_row(place: str, record: Mapping[str, Any]) -> Row:
+    """The raw text in one row of a file or a DataFrame. A blank one has no mentions."""
+    cells = {_key(name): value for name, value in record.items()}
+    if not isinstance(cells["text"], str | None):
+        raise ValueError('"text" must be a string')
+    others = {name: value for name, value in record.items() if _key(name) != "text"}
+    return Row(place, cells["text"] or "", [], identifier(cells.get("document")), others, raw=True)
+
+
 def text_table_rows(lines: Lines) -> Iterator[Row]:
     """Each text in a CSV or TSV file of raw texts."""
-    for place, record in records(lines, names_only_text):
-        text = record.pop(next(name for name in record if _key(name) == "text"))
-        yield Row(place, text, [], identifier(record.get("document")), record, raw=True)
+    return (text_row(place, record) for place, record in records(lines, names_only_text))
