@@ -8,12 +8,15 @@ import argparse
 import json
 from collections import defaultdict
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from typers import TYPERS, general_typer
 
 from fgtyping import EntityTyper, load_dataset
+from fgtyping.config import Config
 from fgtyping.datasets import Dataset, Split
+from fgtyping.datasets.cutting import set_dev_aside
 from fgtyping.metrics import score
 from fgtyping.ontology import leaves, plain_name
 
@@ -41,9 +44,13 @@ def measure(data: Dataset, method: str, shots: int, draw: int) -> dict[str, floa
     """Scores on all test mentions, and macro-F1 apart by whether the general typer has the type."""
     assert data.test
     general, test = general_typer(), data.test.take(np.linspace(0, len(data.test) - 1, 1000))
-    reading = "pooling" if method == "pooling" else "auto"
-    typer = EntityTyper(ontology=data.ontology, reading=reading, seed=draw)
     train = examples(data.train, shots, draw) if shots else None
+    options: dict[str, Any] = {"ontology": data.ontology, "seed": draw}
+    if method == "pooling" and train:  # the same examples and steps as the default takes
+        mentions = len(set_dev_aside(train)[0].mentions)
+        epochs = Config().changed(model="span", objective="choice").epochs_for(mentions)
+        options |= {"objective": "plain", "epochs": epochs}
+    typer = EntityTyper(reading="pooling" if method == "pooling" else "auto", **options)
     typer.fit(train, start=general if method == "general" else None)
     pairs = list(zip(test.type_sets(), (m.types for m in typer.predict(test)), strict=True))
     found = scored(pairs) | {"examples": len(train.mentions) if train else 0}

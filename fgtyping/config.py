@@ -51,7 +51,7 @@ class Schedule:
     weight_decay: float
     seed: int
 
-# %% ../nbs/6_training/01_config.ipynb #81b010d6
+# %% ../nbs/6_training/01_config.ipynb #5993f4d6
 def _by_types(types: int) -> float:
     return math.pow(max(types / 100, 1), 0.15)
 
@@ -120,6 +120,7 @@ class Config:
     def epochs_for(self, mentions: int, types: int = 1) -> int:
         """The number of passes over a training set. A small one needs more."""
         scale, least, most = (150, 2, 20) if self.tunes else (500, 4, 40)
+        scale //= 2 if self.objective == "choice" else 1  # it starts from a typer that works
         by_types = _by_types(types) if self.tunes else 1
         return self.epochs or min(max(round(scale * by_types / math.sqrt(mentions)), least), most)
 

@@ -12,8 +12,9 @@ from fgtyping import EntityTyper, mix_corpora
 from fgtyping.datasets.cutting import without
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.errors import InputError
-from fgtyping.ontology import Ontology
+from fgtyping.ontology import Ontology, leaves
 
+WITH_SLOTS = "distilbert/distilroberta-base"
 TEXT = "The zebra came from Nairobi."
 SPANS = [(4, 9), (20, 27)]
 
@@ -51,7 +52,7 @@ def test_a_start_of_another_model_or_encoder_is_refused(typer, span_typer, sampl
             new.fit(sample, start=start)
 
 
-@pytest.mark.parametrize("encoder", [SMALL_ENCODER, "distilbert/distilroberta-base"])
+@pytest.mark.parametrize("encoder", [SMALL_ENCODER, WITH_SLOTS])
 def test_names_or_descriptions_alone_make_a_typer(encoder, tmp_path):
     named = Ontology(["/being/animal", "/being/person", "/place/city", "/place/river"])
     meanings = {"k1": "an animal", "k2": "a person", "k3": "a city", "k4": "a river"}
@@ -119,3 +120,19 @@ def test_a_new_types_bias_gives_it_its_share(span_typer, sample):
     shares = train.marks(fitted.ontology).mean(0)
     assert np.allclose(fitted.probabilities(train).mean(0), shares, atol=0.03)
     assert torch.isfinite(fitted.network.objective.head.bias).all()
+
+
+def test_five_examples_a_type_improve_on_none_even_under_opaque_names(sample):
+    finest = np.array([leaves(types)[0] for types in sample.train.type_sets()])
+    rows = np.concatenate([np.flatnonzero(finest == name)[:5] for name in set(finest)])
+    few, options = sample.train.only(np.sort(rows)), {"encoder": WITH_SLOTS, "device": "cpu"}
+    none, five = (EntityTyper(ontology=sample.ontology, **options).fit(t) for t in (None, few))
+    assert five.predictor.config.objective == "choice"
+    assert five.evaluate(sample)["macro_f1"] > none.evaluate(sample)["macro_f1"] + 0.05
+    codes = {name: f"c{n}" for n, name in enumerate(sample.ontology.types)}
+    train, test = (
+        replace(s.labelled([codes[leaves(t)[0]]] for t in s.type_sets()), ontology=None)
+        for s in (few, sample.test)
+    )
+    opaque = EntityTyper(**options).fit(train)
+    assert opaque.predictor.config.objective == "partial" and opaque.evaluate(test)["strict"] > 0.7
