@@ -1,7 +1,8 @@
 """BBN's ontology from 0, 5 and 20 examples a type, with three draws of the examples.
 
-Examples come from the training slice, and scoring uses 1,000 test sentences. Each result is kept
-under reports/scratch/few-shot/, so a stopped run carries on.
+Scoring uses 1,000 test sentences. Clean examples come from the test file's other sentences, and
+have names that no scored mention has. Distant ones come from the training slice. Each result is
+kept under reports/scratch/few-shot/, so a stopped run carries on.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from typers import TYPERS, general_typer
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.config import Config
 from fgtyping.datasets import Dataset, Split
-from fgtyping.datasets.cutting import set_dev_aside
+from fgtyping.datasets.cutting import set_dev_aside, without
 from fgtyping.metrics import score
 from fgtyping.ontology import leaves, plain_name
 
@@ -40,11 +41,18 @@ def scored(pairs: list[tuple[list[str], list[str]]]) -> dict[str, float]:
     return score([gold for gold, _ in pairs], [predicted for _, predicted in pairs])
 
 
-def measure(data: Dataset, method: str, shots: int, draw: int) -> dict[str, float]:
+def clean_pool(whole: Split, test: Split) -> Split:
+    """The mentions of `whole` that share neither sentence nor name with `test`."""
+    rest, taken = without(whole, test), set(test.names())
+    return rest.only([row for row, name in enumerate(rest.names()) if name not in taken])
+
+
+def measure(data: Dataset, labels: str, method: str, shots: int, draw: int) -> dict[str, float]:
     """Scores on all test mentions, and macro-F1 apart by whether the general typer has the type."""
     assert data.test
     general, test = general_typer(), data.test.take(np.linspace(0, len(data.test) - 1, 1000))
-    train = examples(data.train, shots, draw) if shots else None
+    pool = clean_pool(data.test, test) if labels == "clean" else data.train
+    train = examples(pool, shots, draw) if shots else None
     options: dict[str, Any] = {"ontology": data.ontology, "seed": draw}
     if method == "pooling" and train:  # the same examples and steps as the default takes
         mentions = len(set_dev_aside(train)[0].mentions)
@@ -72,8 +80,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shots", type=int, nargs="+", default=[0, 5, 20])
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--labels", choices=["clean", "distant"], default="clean")
     parser.add_argument("--draws", type=int, default=3)
     arguments, data = parser.parse_args(), load_dataset("bbn")
+    labels = arguments.labels
     RESULTS.mkdir(parents=True, exist_ok=True)
     columns = ("strict", "macro_f1", "micro_f1", "seen", "unseen")
     print(f"| shots | method | examples | {' | '.join(columns)} |")
@@ -81,8 +91,8 @@ def main() -> None:
         for method in arguments.methods:
             runs = []
             for draw in range(arguments.draws if shots else 1):
-                if not (path := RESULTS / f"{method}-{shots}-{draw}.json").exists():
-                    path.write_text(json.dumps(measure(data, method, shots, draw)))
+                if not (path := RESULTS / f"{labels}-{method}-{shots}-{draw}.json").exists():
+                    path.write_text(json.dumps(measure(data, labels, method, shots, draw)))
                 runs.append(json.loads(path.read_text()))
             cells = " | ".join(cell(runs, name) for name in columns)
             print(f"| {shots} | {method} | {runs[0]['examples']} | {cells} |", flush=True)
