@@ -7,13 +7,14 @@ import pytest
 from helpers import record, write_lines
 from torch import nn
 
-from fgtyping import load_dataset, run_study
+from fgtyping import EntityTyper, load_dataset, run_study
 from fgtyping.attention import ContextAttention
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.errors import InputError
 from fgtyping.experiments.results import Study
 from fgtyping.experiments.runs import Run
+from fgtyping.experiments.scheduling import run_key
 
 VARIANTS = {"full": {}, "same": DSAMConfig(diversity=1), "flat": {"attention": "none"}}
 SMALL = {
@@ -140,3 +141,10 @@ def test_the_majority_class_is_the_commonest_set(sample):
     record = Run(None, sample.train, sample.dev, sample.train).measure("cpu")
     commonest = pd.Series(map(tuple, sample.train.type_sets())).value_counts(normalize=True).max()
     assert record["decoders"]["threshold"]["scores"]["strict"] == pytest.approx(commonest)
+
+
+def test_a_runs_key_does_not_depend_on_what_was_typed_before(sample, saved):
+    run = Run(None, sample.train, sample.dev, sample.test)
+    before, typer = run_key(run, "cpu"), EntityTyper.load(saved)
+    typer.predict("Oslo froze.", spans=[(0, 4)])
+    assert run_key(run, "cpu") == before

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fingerprint']
 
-# %% ../../nbs/8_experiments/01_fingerprint.ipynb #3f03968f
+# %% ../../nbs/8_experiments/01_fingerprint.ipynb #816c62e3
 import hashlib
 import re
 import sys
@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cached_property, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -66,7 +67,7 @@ def _parts_of_class(kind: type) -> list[object]:
     }
     return [kind.__name__, kind.__bases__, members]
 
-# %% ../../nbs/8_experiments/01_fingerprint.ipynb #12cf34a8
+# %% ../../nbs/8_experiments/01_fingerprint.ipynb #2c42a40a
 def _parts(value: object) -> list[object] | str:
     """The things that `value` is made of, or its text if it is simple."""
     match value:
@@ -94,6 +95,8 @@ def _parts(value: object) -> list[object] | str:
             return [value.func]
         case partial():
             return [value.func, value.args, value.keywords]
+        case WeakKeyDictionary():  # a cache, whose content depends on what ran before
+            return "cache"
         case Mapping():
             return [part for item in value.items() for part in item]
         case set() | frozenset():
