@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['fingerprint']
 
-# %% ../../nbs/8_experiments/01_fingerprint.ipynb #816c62e3
+# %% ../../nbs/8_experiments/01_fingerprint.ipynb #4eda27d9
+import dis
 import hashlib
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from weakref import WeakKeyDictionary
 
@@ -20,7 +21,7 @@ import torch
 
 from ..datasets import Split
 
-# %% ../../nbs/8_experiments/01_fingerprint.ipynb #2546d641
+# %% ../../nbs/8_experiments/01_fingerprint.ipynb #225e632a
 _FOREIGN = sys.stdlib_module_names - {"__main__"} | {
     *("accelerate", "allennlp", "jinja2", "matplotlib", "numpy", "pandas", "pyarrow"),
     *(
@@ -48,10 +49,20 @@ def _names_in(code: CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
+@cache
+def _globals_in(code: CodeType) -> tuple[str, ...]:
+    """The globals that `code` reads. An attribute that happens to share one's name is none."""
+    own = (i.argval for i in dis.get_instructions(code) if i.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    inner = (name for c in code.co_consts if isinstance(c, CodeType) for name in _globals_in(c))
+    return tuple(dict.fromkeys([*own, *inner]))
+
+
 def _parts_of_function(function: FunctionType) -> list[object]:
     code, names = function.__code__, _names_in(function.__code__)
     constants = [None if c is function.__doc__ else c for c in code.co_consts]
-    named = [function.__globals__[name] for name in names if name in function.__globals__]
+    named = [
+        function.__globals__[name] for name in _globals_in(code) if name in function.__globals__
+    ]
     named += [cell.cell_contents for cell in function.__closure__ or ()]
     modules = [m for m in named if isinstance(m, ModuleType) and not _is_foreign(m.__name__)]
     named += [vars(m)[name] for m in modules for name in names if name in vars(m)]
