@@ -42,8 +42,7 @@ def decode(
         marks &= (probabilities < min_score) @ tree.paths.T == 0
     return marks
 
-# %% ../nbs/2_scoring/02_decoding.ipynb #b0e29f2d
+# %% ../nbs/2_scoring/02_decoding.ipynb #e2ba0bb8
 def default_decoding(labels: csr_array, tree: Ontology, *, distant: bool) -> str:
     """Single path, unless the `[mention, type]` labels are clean and some row has several paths."""
-    deepest = (labels * tree.levels).max(1).toarray()
-    return "threshold" if not distant and (labels.sum(1) > deepest).any() else "path"
+    return "threshold" if not distant and tree.several_paths(labels).any() else "path"

@@ -72,7 +72,7 @@ def require_few_types(count: int) -> None:
     if count > MAX_TYPES:
         raise InputError(f"there are more than {MAX_TYPES:,} types, which is the limit")
 
-# %% ../nbs/1_data/01_ontology.ipynb #fe749206
+# %% ../nbs/1_data/01_ontology.ipynb #c1688b11
 class Ontology:
     """A set of types, closed under ancestors, with each parent before its children."""
 
@@ -131,6 +131,10 @@ class Ontology:
         """The columns of each parent and child, from the roots down."""
         lineages = (self.lineage(name) for name in self.types)
         return [(self.index[found[-2]], n) for n, found in enumerate(lineages) if found[1:]]
+
+    def several_paths(self, labels: csr_array) -> NDArray[np.bool_]:
+        """Which rows of a `[mention, type]` matrix, ancestors included, have more than one path."""
+        return np.asarray(labels.sum(1) > (labels * self.levels).max(1).toarray())
 
     def encode(self, type_sets: Iterable[Iterable[str]]) -> csr_array:
         """A `[mention, type]` matrix of the given types and their ancestors."""

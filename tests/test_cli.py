@@ -53,8 +53,10 @@ def test_edges_keep_their_lines_and_offsets(run, saved):
 
     typed = records(run("predict", saved, CASES / "edges.jsonl"))
     assert spans(typed) == spans(records((CASES / "edges.jsonl").read_text()))
+    *whole_words, turin = (m for line in typed for m in line["mentions"])
+    assert all(m["types"][0] == "/location" for m in whole_words)
     # The small encoder is torn between a place and a firm for the "Turin" of "Turin-based".
-    assert all(m["scores"]["/location"] > 0.3 for line in typed for m in line["mentions"])
+    assert all(m["scores"]["/location"] > 0.3 for m in (*whole_words, turin))
 
 
 @pytest.mark.parametrize("kind", ["roberta", "bert"])

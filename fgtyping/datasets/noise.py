@@ -43,14 +43,14 @@ def noisy_share(clean: Split, noisy: Split) -> float:
     pairs = zip(clean.type_sets(), noisy.type_sets(), strict=True)
     return float(np.mean([with_ancestors(true) != with_ancestors(given) for true, given in pairs]))
 
-# %% ../../nbs/1_data/19_noise.ipynb #ab96fafe
+# %% ../../nbs/1_data/19_noise.ipynb #d1fb72fc
 LEAST_REPEATED = 20  # names
 
 
 def looks_distant(split: Split, tree: Ontology) -> bool:
     """Whether most repeated names that ever have several paths always have the same labels."""
     marks = split.marks(tree)
-    several = marks.sum(1) > (marks * tree.levels).max(1).toarray()
+    several = tree.several_paths(marks)
     if not several.any():
         return False
     name = pa.array(split.each_name(), pa.string()).dictionary_encode().indices.to_numpy()
