@@ -108,6 +108,23 @@ def test_a_failed_save_changes_nothing(quick, tmp_path, monkeypatch):
     assert contents(tmp_path) == before and not (tmp_path / "new").exists()
 
 
+def test_a_killed_first_save_does_not_block_the_next(quick, tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+
+    def copy_and_stop(*_):
+        shutil.copytree(tmp_path / "empty", tmp_path / "killed")
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(saving, "_describe", copy_and_stop)
+        quick.save(tmp_path / "empty")
+    assert not list((tmp_path / "empty").iterdir())
+    assert (tmp_path / "killed" / "encoder-1").exists()
+    for name in ("empty", "killed"):
+        quick.save(tmp_path / name)
+    assert contents(tmp_path / "killed") == contents(tmp_path / "empty")
+
+
 def test_a_newer_format_is_refused(quick, tmp_path):
     (tmp_path / "typer.json").write_text(json.dumps({"format_version": saving.FORMAT_VERSION + 1}))
     for action in (EntityTyper.load, quick.save):
