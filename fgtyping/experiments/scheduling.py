@@ -39,7 +39,7 @@ def _execute(key: str, run: Run, folder: Path, device: str) -> str:
     write_record(run_path(folder, key), run.measure(device))
     return key
 
-# %% ../../nbs/8_experiments/04_scheduling.ipynb #d4db7d30
+# %% ../../nbs/8_experiments/04_scheduling.ipynb #9d6002ef
 MAX_WORKERS = 16  # each holds its own copy of the encoder
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
@@ -87,7 +87,7 @@ def _in_workers(
             yield from (future.result() for future in finished)
     finally:
         for pool in pools:
-            pool.shutdown(kill_workers=True)
+            pool.shutdown(kill_workers=bool(busy))  # an idle one that is killed leaks its locks
 
 
 def execute(runs: Mapping[str, Run], folder: Path, device: str, workers: int | None) -> None:
