@@ -12,6 +12,7 @@ from fgtyping import EntityTyper, mix_corpora
 from fgtyping.datasets.cutting import without
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.errors import InputError
+from fgtyping.metrics import score_marks
 from fgtyping.ontology import Ontology, leaves
 
 WITH_SLOTS = "distilbert/distilroberta-base"
@@ -136,3 +137,22 @@ def test_five_examples_a_type_improve_on_none_even_under_opaque_names(sample):
     )
     opaque = EntityTyper(**options).fit(train)
     assert opaque.predictor.config.objective == "partial" and opaque.evaluate(test)["strict"] > 0.7
+
+
+def test_few_examples_keep_a_share_of_their_change_and_report_the_kept_weights(
+    tiny, sample, monkeypatch
+):
+    monkeypatch.setattr("fgtyping.fitting.names_help", lambda *_: True)
+    train, dev = sample.train.head(40), sample.dev.head(20)
+    options = {"encoder": tiny["roberta"], "ontology": sample.ontology, "device": "cpu"}
+    none = EntityTyper(**options).fit()
+    whole, part = (
+        EntityTyper(objective=objective, epochs=2, **options).fit(train, dev)
+        for objective in ("choice", "auto")
+    )
+    first, last, kept = (t.fitted.network.objective.head.weight for t in (none, whole, part))
+    assert not torch.allclose(first, last, atol=1e-3)
+    assert torch.allclose(kept, 0.3 * first + 0.7 * last, atol=1e-6)
+    scored = part.evaluation(dev)
+    predicted = scored.predicted("path", scored.best_threshold("path"))
+    assert part.predictor.dev_scores["macro_f1"] == score_marks(scored.gold, predicted)["macro_f1"]
