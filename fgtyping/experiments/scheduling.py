@@ -39,12 +39,13 @@ def _execute(key: str, run: Run, folder: Path, device: str) -> str:
     write_record(run_path(folder, key), run.measure(device))
     return key
 
-# %% ../../nbs/8_experiments/04_scheduling.ipynb #9d6002ef
+# %% ../../nbs/8_experiments/04_scheduling.ipynb #988baa8d
 MAX_WORKERS = 16  # each holds its own copy of the encoder
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
     # glibc would hand each batch's memory back to the system, and fault it in again for the next.
     **dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], str(2**30)),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**31),  # loky would warn of that kept memory as a leak
 }
 
 
