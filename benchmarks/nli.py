@@ -1,6 +1,7 @@
 """Typing with no examples, beside a natural language inference model, on 200 of BBN's mentions.
 
 The NLI model reads each sentence once for each type, with "<mention> is a <type>." as hypothesis.
+It favours some hypotheses whatever the mention, so a second row takes away each type's mean.
 """
 
 import time
@@ -20,7 +21,7 @@ from fgtyping.metrics import score
 from fgtyping.ontology import Ontology, plain_name
 
 NLI = "facebook/bart-large-mnli"
-Predict = Callable[[Split], list[list[str]]]
+Predict = Callable[[Split], dict[str, list[list[str]]]]  # the types, under each row's name
 
 
 def by_entailment(tree: Ontology) -> Predict:
@@ -30,25 +31,27 @@ def by_entailment(tree: Ontology) -> Predict:
     words = [plain_name(name) for name in tree.types]
     endings = [f" is {'an' if word[0] in 'aeiou' else 'a'} {word}." for word in words]
 
-    def best(text: str, mention: str) -> list[str]:
+    def entailment(text: str, mention: str) -> torch.Tensor:
         hypotheses = [mention + ending for ending in endings]
         pairs = tokenizer([text] * len(tree), hypotheses, padding=True, return_tensors="pt")
         with torch.no_grad():
-            entailed = model(**pairs).logits[:, model.config.label2id["entailment"]]
-        return [tree.types[entailed.argmax()]]
+            logits: torch.Tensor = model(**pairs).logits
+        return logits[:, model.config.label2id["entailment"]].float()
 
-    def predict(split: Split) -> list[list[str]]:
+    def predict(split: Split) -> dict[str, list[list[str]]]:
         spans = Examples(split).select(np.arange(len(split.mentions)))
         texts = [natural(spans.passages[which]).text for which in spans.which]
-        return list(map(best, texts, split.names()))
+        entailed = torch.stack(list(map(entailment, texts, split.names())))
+        rows = {NLI: entailed, f"{NLI}, centred": entailed - entailed.mean(0)}
+        return {name: [[tree.types[n]] for n in row.argmax(1)] for name, row in rows.items()}
 
     return predict
 
 
-def by_name(tree: Ontology, start: EntityTyper | None) -> Predict:
+def by_name(name: str, tree: Ontology, start: EntityTyper | None) -> Predict:
     """The package's typer from names alone."""
     typer = EntityTyper(ontology=tree, device="cpu").fit(start=start)
-    return lambda split: [mention.types for mention in typer.predict(split)]
+    return lambda split: {name: [mention.types for mention in typer.predict(split)]}
 
 
 def main() -> None:
@@ -57,16 +60,17 @@ def main() -> None:
     drawn = np.random.default_rng(0).choice(len(bbn.test.mentions), 200, replace=False)
     test = bbn.test.only(np.sort(drawn))
     print(f"{torch.get_num_threads()} thread(s), {len(bbn.ontology)} types")
-    for name, predict in {
-        "From roberta-base": by_name(bbn.ontology, None),
-        "From the general typer": by_name(bbn.ontology, general_typer()),
-        NLI: by_entailment(bbn.ontology),
-    }.items():
+    for predict in (
+        by_name("From roberta-base", bbn.ontology, None),
+        by_name("From the general typer", bbn.ontology, general_typer()),
+        by_entailment(bbn.ontology),
+    ):
         predict(test.head(1))  # warms up
         started = time.perf_counter()
-        types = predict(test)
-        speed = len(types) / (time.perf_counter() - started)
-        print(f"| {name} | {shown(score(test.type_sets(), types))} | {speed:.2f} |", flush=True)
+        rows = predict(test)
+        speed = len(drawn) / (time.perf_counter() - started)
+        for name, types in rows.items():
+            print(f"| {name} | {shown(score(test.type_sets(), types))} | {speed:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
