@@ -125,7 +125,8 @@ def spacy(job: Record) -> Trained:
 
 def fgtyping(job: Record) -> Trained:
     """The package, with the peers' batch size. Its first epoch includes loading the encoder."""
-    from fgtyping import EntityTyper, training
+    from fgtyping import EntityTyper
+    from fgtyping.training import loop
 
     def predict(records: list[Record]) -> list[list[str]]:
         return [mention.types for mention in typer.predict(records)]
@@ -133,7 +134,7 @@ def fgtyping(job: Record) -> Trained:
     if "saved" in job:
         typer = EntityTyper.load(job["saved"], device="cpu")
         return predict, []
-    marks, end_epoch = [], training._end_epoch
+    marks, end_epoch = [], loop._end_epoch
 
     def clocked(*arguments: Any) -> None:  # leaves out scoring dev, which the peers do not do
         marks.append(time.perf_counter())
@@ -143,7 +144,7 @@ def fgtyping(job: Record) -> Trained:
     options = {"encoder": job["encoder"], "epochs": job["epochs"], "batch_size": 32}
     typer = EntityTyper(device="cpu", progress=False, decoding="path", **options)
     marks.append(time.perf_counter())
-    with patch.object(training, "_end_epoch", clocked):
+    with patch.object(loop, "_end_epoch", clocked):
         typer.fit(job["train"], dev=job["dev"])
     return predict, [end - start for start, end in zip(marks[::2], marks[1::2], strict=False)]
 

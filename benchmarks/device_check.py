@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from fgtyping import EntityTyper, load_dataset
+from fgtyping.base.hardware import describe
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.hardware import describe
 
 MODELS: dict[str, dict[str, Any]] = {
     "span": {"model": "span"},

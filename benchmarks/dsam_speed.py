@@ -17,14 +17,14 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from fgtyping import load_dataset
-from fgtyping.batches import Rows, batches_by_length
-from fgtyping.config import Config
+from fgtyping.base.hardware import describe
+from fgtyping.datasets.ontology import Ontology
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import DEFAULT_ENCODER, frozen_encoder
-from fgtyping.hardware import describe
-from fgtyping.network import WordNetwork, feed_of
-from fgtyping.ontology import Ontology
-from fgtyping.training import train
+from fgtyping.encoders.batches import Rows, batches_by_length
+from fgtyping.models.network import WordNetwork, feed_of
+from fgtyping.models.recipe import Config
+from fgtyping.training.loop import run_epochs
 
 MODEL = DSAMConfig(word_size=300, state_size=200, lengths=(20, 15, 10))
 BATCH = 64
@@ -121,7 +121,7 @@ def main() -> None:
         epochs: dict[str, Callable[[], object]] = {
             "plain, padded": partial(plain_epoch, np.zeros_like(lengths)),
             "plain, batches sorted by length": partial(plain_epoch, lengths),
-            "fgtyping": partial(train, *inputs, progress=False),
+            "fgtyping": partial(run_epochs, *inputs, progress=False),
         }
         speeds: dict[str, list[float]] = {name: [] for name in epochs}
         for _ in range(arguments.repeats + 1):  # the first round warms up

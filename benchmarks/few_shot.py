@@ -15,11 +15,12 @@ import numpy as np
 from typers import TYPERS, general_typer
 
 from fgtyping import EntityTyper, load_dataset
-from fgtyping.config import Config
-from fgtyping.datasets import Dataset, Split
 from fgtyping.datasets.cutting import set_dev_aside, without
+from fgtyping.datasets.loading import Dataset
+from fgtyping.datasets.ontology import leaves, plain_name
+from fgtyping.datasets.split import Split
 from fgtyping.metrics import score
-from fgtyping.ontology import leaves, plain_name
+from fgtyping.models.recipe import Config
 
 METHODS = ("pooling", "default", "general")
 RESULTS = TYPERS.parent / "few-shot"

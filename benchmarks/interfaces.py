@@ -19,11 +19,11 @@ import pandas as pd
 from peers import records
 
 from fgtyping import EntityTyper, load_dataset
+from fgtyping.base.folders import reports_folder
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.environment import reports_folder
 from fgtyping.experiments.results import Study
-from fgtyping.intervals import resampled_scores
 from fgtyping.reports.ablation import ablation_report
+from fgtyping.scoring.intervals import resampled_scores
 
 Result = TypeVar("Result")
 SMALL: dict[str, Any] = {"encoder": SMALL_ENCODER, "layers": [2], "epochs": 1, "progress": False}

@@ -13,12 +13,12 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from typers import general_typer, shown
 
 from fgtyping import EntityTyper, load_dataset
-from fgtyping.batches import Examples
-from fgtyping.datasets import Split
+from fgtyping.base.hardware import fast_dtype
+from fgtyping.datasets.ontology import Ontology, plain_name
+from fgtyping.datasets.split import Split
+from fgtyping.encoders.batches import Examples
 from fgtyping.encoders.passages import natural
-from fgtyping.hardware import fast_dtype
 from fgtyping.metrics import score
-from fgtyping.ontology import Ontology, plain_name
 
 NLI = "facebook/bart-large-mnli"
 Predict = Callable[[Split], dict[str, list[list[str]]]]  # the types, under each row's name

@@ -13,11 +13,11 @@ from typing import Any
 import torch
 
 from fgtyping import load_dataset
-from fgtyping.datasets import Split
+from fgtyping.base.hardware import describe
+from fgtyping.datasets.ontology import with_ancestors
+from fgtyping.datasets.split import Split
 from fgtyping.encoders import DEFAULT_ENCODER, SMALL_ENCODER
-from fgtyping.hardware import describe
 from fgtyping.metrics import score
-from fgtyping.ontology import with_ancestors
 
 MINILM = {"encoder": SMALL_ENCODER, "rate": 1.2e-4}
 # Flair takes 20 minutes over the whole slice with roberta-base, so these rows use a part of it.

@@ -6,7 +6,7 @@ import numpy as np
 
 from fgtyping import audit, load_dataset
 from fgtyping.datasets.noise import distant_labels
-from fgtyping.ontology import with_ancestors
+from fgtyping.datasets.ontology import with_ancestors
 
 
 def main() -> None:

@@ -4,8 +4,8 @@ import numpy as np
 from typers import default_typer, shown
 
 from fgtyping import load_dataset
-from fgtyping.batches import Examples
-from fgtyping.datasets import Split
+from fgtyping.datasets.split import Split
+from fgtyping.encoders.batches import Examples
 from fgtyping.encoders.passages import natural
 from fgtyping.metrics import score
 

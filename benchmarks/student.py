@@ -7,8 +7,8 @@ Few-NERD's, less every sentence in BBN's dev or test set.
 from typers import TYPERS, default_typer, shown
 
 from fgtyping import EntityTyper, load_dataset
-from fgtyping.datasets import Split
 from fgtyping.datasets.cutting import without
+from fgtyping.datasets.split import Split
 
 
 def unlabelled() -> list[Split]:

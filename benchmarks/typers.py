@@ -4,7 +4,7 @@ They are saved under reports/scratch/typers/, and one that is there already is n
 """
 
 from fgtyping import EntityTyper, load_dataset, mix_corpora
-from fgtyping.environment import reports_folder
+from fgtyping.base.folders import reports_folder
 
 TYPERS = reports_folder() / "scratch" / "typers"
 SENTENCES = {"fewnerd": 1200, "ultrafine": 2000}  # for the general typer; minutes on 2 cores

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fgtyping.batches import Examples
-from fgtyping.config import Config
-from fgtyping.datasets import Mention, Split, from_tokens
-from fgtyping.network import WordNetwork
-from fgtyping.ontology import Ontology
+from fgtyping.datasets.ontology import Ontology
+from fgtyping.datasets.sentences import Mention, from_tokens
+from fgtyping.datasets.split import Split
+from fgtyping.encoders.batches import Examples
+from fgtyping.models.network import WordNetwork
+from fgtyping.models.recipe import Config
 
 CASES = Path(__file__).parent / "cases"
 CPU = torch.device("cpu")

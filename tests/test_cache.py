@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import torch
 
-from fgtyping.encoders import Passage
 from fgtyping.encoders.cache import CachedEncoder
+from fgtyping.encoders.passages import Passage
 from fgtyping.encoders.static import StaticEncoder
 
 PASSAGES = [

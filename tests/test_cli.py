@@ -12,7 +12,7 @@ import pytest
 from helpers import CASES, record, write_lines
 
 from fgtyping import EntityTyper
-from fgtyping.environment import PACKAGE
+from fgtyping.base.folders import PACKAGE
 
 PROGRAM = Path(sys.executable).with_name("fgtyping")
 

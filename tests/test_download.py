@@ -10,8 +10,8 @@ import pytest
 from helpers import record, write_lines
 
 from fgtyping import load_dataset
-from fgtyping.datasets.corpora import CORPORA, Corpus, Source
-from fgtyping.errors import InputError
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.corpora import CORPORA, Address, Corpus
 
 
 @pytest.fixture
@@ -42,8 +42,8 @@ def publish(served, tmp_path, monkeypatch):
 
         def add(name, **details):
             sources = {
-                "train": Source(f"{address}/release/train.json"),
-                "test": Source(f"{address}/{name}", **details),
+                "train": Address(f"{address}/release/train.json"),
+                "test": Address(f"{address}/{name}", **details),
             }
             monkeypatch.setitem(CORPORA, "toy", Corpus("Toy", "", "Toy terms.", sources))
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 from helpers import SHAPES, assert_same_loss_and_gradients, projected_sentences, toy_problem
 
+from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
-from fgtyping.errors import InputError
 from fgtyping.experiments.ablation import STUDIES
 
 

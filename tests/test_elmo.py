@@ -10,11 +10,12 @@ import torch
 from helpers import CPU
 
 from fgtyping import EntityTyper
-from fgtyping.datasets import from_tokens
-from fgtyping.encoders import Passage, frozen_encoder
+from fgtyping.base.errors import InputError
+from fgtyping.base.folders import data_folder
+from fgtyping.datasets.sentences import from_tokens
+from fgtyping.encoders import frozen_encoder
 from fgtyping.encoders.elmo import ElmoEncoder
-from fgtyping.environment import data_folder
-from fgtyping.errors import InputError
+from fgtyping.encoders.passages import Passage
 
 FIXTURE = data_folder() / "elmo"  # AllenNLP's tiny test model, with the original code's outputs
 NAME = f"elmo:{FIXTURE / 'options.json'},{FIXTURE / 'lm_weights.hdf5'}"

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from tokenizers import ByteLevelBPETokenizer
 from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 
-from fgtyping.batches import MAX_WORDS, Examples
-from fgtyping.datasets import Mention, Split, from_text, from_tokens
-from fgtyping.encoders import SMALL_ENCODER, Passage, frozen_encoder
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.sentences import Mention, from_text, from_tokens
+from fgtyping.datasets.split import Split
+from fgtyping.encoders import SMALL_ENCODER, frozen_encoder
+from fgtyping.encoders.batches import MAX_WORDS, Examples
 from fgtyping.encoders.cache import CachedEncoder
-from fgtyping.encoders.passages import natural
+from fgtyping.encoders.passages import Passage, natural
 from fgtyping.encoders.transformer import TransformerEncoder
-from fgtyping.errors import InputError
 
 
 def passage_of(sentence):

@@ -8,13 +8,14 @@ import pytest
 import torch
 
 from fgtyping import EntityTyper
-from fgtyping.datasets import Mention, Split, from_text, from_tokens
+from fgtyping.base.errors import InputError
+from fgtyping.base.folders import cache_folder
+from fgtyping.base.hardware import fast_dtype
+from fgtyping.datasets.ontology import leaves, with_ancestors
+from fgtyping.datasets.sentences import Mention, from_text, from_tokens
+from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.environment import cache_folder
-from fgtyping.errors import InputError
-from fgtyping.hardware import fast_dtype
 from fgtyping.metrics import score, score_marks
-from fgtyping.ontology import leaves, with_ancestors
 
 TEXT = "Marie Curie left Warsaw for Paris."
 SPANS = [(28, 33), (0, 11), (17, 23)]

@@ -7,8 +7,9 @@ import pytest
 from helpers import CASES
 
 from fgtyping import EntityTyper
-from fgtyping.datasets import Mention, Split, from_text
-from fgtyping.errors import InputError
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.sentences import Mention, from_text
+from fgtyping.datasets.split import Split
 
 
 @pytest.mark.parametrize("kind", ["roberta", "electra"])

@@ -4,9 +4,9 @@ import datasets
 import pytest
 
 from fgtyping import EntityTyper, load_dataset
+from fgtyping.base.errors import InputError
+from fgtyping.base.folders import PACKAGE
 from fgtyping.datasets.loading import split_to_score
-from fgtyping.environment import PACKAGE
-from fgtyping.errors import InputError
 
 
 @pytest.fixture(scope="module")

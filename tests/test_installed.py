@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from fgtyping.environment import checkout
+from fgtyping.base.folders import checkout
 
 ROOT = checkout()
 SOURCES = [

@@ -8,7 +8,7 @@ from lab import CHROMIUM, PANELS, open_lab
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from fgtyping.environment import reports_folder
+from fgtyping.base.folders import reports_folder
 
 pytestmark = pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs Chromium")
 

@@ -2,9 +2,9 @@ import pytest
 from helpers import record, write_lines
 
 from fgtyping import load_dataset
+from fgtyping.base.errors import InputError
 from fgtyping.datasets.cutting import clusters, without
-from fgtyping.errors import InputError
-from fgtyping.ontology import leaves
+from fgtyping.datasets.ontology import leaves
 
 ROWS = [record(f"Town {number} froze.", 0, 4, "/location") for number in range(50)]
 

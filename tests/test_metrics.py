@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
-from fgtyping.decoding import DECODERS, above_threshold, best_path
-from fgtyping.errors import InputError
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.ontology import Ontology, leaves, lineage, with_ancestors
 from fgtyping.metrics import THRESHOLDS, precision_recall_curve, score
-from fgtyping.ontology import Ontology, leaves, lineage, with_ancestors
+from fgtyping.scoring.decoding import DECODERS, above_threshold, best_path
 
 TREE = Ontology(["/a/b/c", "/a/b/d", "/a/e", "/f/g", "h"])
 TYPE_SETS = st.lists(st.sampled_from(TREE.types), max_size=3)

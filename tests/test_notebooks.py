@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from fgtyping.base.folders import checkout
 from fgtyping.datasets.cutting import without
-from fgtyping.environment import checkout
 from fgtyping.experiments.ablation import STUDIES
 from fgtyping.experiments.notebooks import EXPERIMENTS
 from fgtyping.experiments.results import Study

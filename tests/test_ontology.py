@@ -4,10 +4,10 @@ import pytest
 from helpers import record, write_lines
 
 from fgtyping import EntityTyper, load_dataset
-from fgtyping.datasets import read_split
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.ontology import MAX_DEPTH, MAX_TYPES
+from fgtyping.datasets.reading import read_split
 from fgtyping.datasets.type_lists import read_ontology
-from fgtyping.errors import InputError
-from fgtyping.ontology import MAX_DEPTH, MAX_TYPES
 
 ANIMALS = "\ufeffType;Parent;Description\r\ndog;animal;Barks, mostly\r\n\r\nanimal;;\r\nrock;;\r\n"
 ROWS = [record(f"Rex barked {n} times", 0, 3, "dog") for n in range(12)]

@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fgtyping import EntityTyper
-from fgtyping.batches import pack_groups
-from fgtyping.datasets import Mention, Split, from_text
+from fgtyping.base.errors import InputError
 from fgtyping.datasets.noise import distant_labels, noisy_share
+from fgtyping.datasets.ontology import lineage
+from fgtyping.datasets.sentences import Mention, from_text
+from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.errors import InputError
-from fgtyping.ontology import lineage
+from fgtyping.encoders.batches import pack_groups
 from fgtyping.pan import MAX_BAG, cut_bags, entities
 
 BAGS = [[0, 1, 2], [3], [4, 5, 6]]

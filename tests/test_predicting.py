@@ -6,10 +6,10 @@ import pytest
 from helpers import CASES
 
 from fgtyping import EntityTyper
-from fgtyping.datasets import read_split
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.ontology import with_ancestors
+from fgtyping.datasets.reading import read_split
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.errors import InputError
-from fgtyping.ontology import with_ancestors
 
 RAW = "\"We don't fly to Lyon (France),\" said Curie's aide."
 TOKENS = "`` We do n't fly to Lyon -LRB- France -RRB- , '' said Curie 's aide .".split(" ")  # noqa: SIM905
@@ -52,7 +52,7 @@ def test_a_frame_keeps_its_order_index_and_columns(span_typer):
 
 
 def test_chunks_do_not_disturb_the_order(span_typer, sample, monkeypatch):
-    monkeypatch.setattr("fgtyping.annotation.CHUNK_MENTIONS", 7)
+    monkeypatch.setattr("fgtyping.inference.annotation.CHUNK_MENTIONS", 7)
     assert [m.text for m in span_typer.predict(sample.dev)] == sample.dev.names()
 
 

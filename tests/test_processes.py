@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.experiments import scheduling
-from fgtyping.training import share_of
+from fgtyping.training.loop import share_of
 
 NO_DROPOUT = {"model": "dsam", "keep_input": 1, "keep_output": 1}
 VARIANTS = {

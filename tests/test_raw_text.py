@@ -9,7 +9,7 @@ import spacy
 from helpers import record, write_lines
 from spacy.tokens import DocBin
 
-from fgtyping.errors import InputError
+from fgtyping.base.errors import InputError
 
 TEXT = "Marie Curie left Warsaw for Paris."
 NAMES = ["Marie Curie", "Warsaw", "Paris"]

@@ -6,11 +6,12 @@ from helpers import record, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fgtyping.datasets import Mention, Split, from_text, from_tokens, read_split
-from fgtyping.datasets.reading import Reader
+from fgtyping.base.errors import InputError
+from fgtyping.base.files import MAX_LINE
+from fgtyping.datasets.reading import Reader, read_split
+from fgtyping.datasets.sentences import Mention, from_text, from_tokens
+from fgtyping.datasets.split import Split
 from fgtyping.datasets.writing import output, record_of, write_entries
-from fgtyping.errors import InputError
-from fgtyping.files import MAX_LINE
 
 TOKENS = ["Ibsen", "left", "New", "Zürich", "."]
 CITY = ["/location", "/location/city"]

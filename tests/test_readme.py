@@ -8,9 +8,9 @@ import sys
 import pandas as pd
 import pytest
 
+from fgtyping.base.folders import checkout
 from fgtyping.encoders import DEFAULT_ENCODER, SMALL_ENCODER
 from fgtyping.encoders.transformer import TransformerEncoder
-from fgtyping.environment import checkout
 
 
 def blocks(page):

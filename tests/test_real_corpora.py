@@ -3,12 +3,12 @@
 import pytest
 
 from fgtyping import load_dataset
-from fgtyping.datasets import read_split
+from fgtyping.base.folders import data_folder
 from fgtyping.datasets.cutting import clusters, without
+from fgtyping.datasets.ontology import Ontology
+from fgtyping.datasets.reading import read_split
 from fgtyping.datasets.type_lists import read_ontology
-from fgtyping.environment import data_folder
 from fgtyping.experiments.runs import Run
-from fgtyping.ontology import Ontology
 
 
 def found(*names):

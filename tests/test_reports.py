@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from fgtyping.environment import reports_folder
+from fgtyping.base.folders import reports_folder
 from fgtyping.experiments.results import Study
 from fgtyping.reports.ablation import ablation_report
 from fgtyping.reports.accuracy import accuracy_report

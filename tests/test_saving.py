@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 import torch
 
-from fgtyping import EntityTyper, checkpoints, saving
+from fgtyping import EntityTyper
 from fgtyping.attention import NoAttention
+from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
-from fgtyping.errors import InputError
+from fgtyping.inference.saved import FORMAT_VERSION
+from fgtyping.training import checkpoints
 
 STORED = Path(__file__).parent / "stored"
 TEXT, SPANS = "Marie Curie left Warsaw for Paris.", [(28, 33), (0, 11)]
@@ -70,7 +72,7 @@ def test_every_released_format_still_opens(folder, in_float32):
 
 
 def test_the_current_format_has_a_stored_example():
-    assert list((STORED / f"typer-{saving.FORMAT_VERSION}").glob("*/typer.json"))
+    assert list((STORED / f"typer-{FORMAT_VERSION}").glob("*/typer.json"))
 
 
 def test_saving_again_replaces_the_typer_and_keeps_other_files(quick, typer, tmp_path):
@@ -101,7 +103,7 @@ def test_a_failed_save_changes_nothing(quick, tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("fgtyping.predictor.save_tensors", full_disk)
+    monkeypatch.setattr("fgtyping.models.predictor.save_tensors", full_disk)
     for name in ("old", "new"):
         with pytest.raises(OSError, match="No space"):
             quick.save(tmp_path / name)
@@ -116,7 +118,7 @@ def test_a_killed_first_save_does_not_block_the_next(quick, tmp_path, monkeypatc
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(saving, "_describe", copy_and_stop)
+        patch.setattr("fgtyping.inference.saved._describe", copy_and_stop)
         quick.save(tmp_path / "empty")
     assert not list((tmp_path / "empty").iterdir())
     assert (tmp_path / "killed" / "encoder-1").exists()
@@ -126,7 +128,7 @@ def test_a_killed_first_save_does_not_block_the_next(quick, tmp_path, monkeypatc
 
 
 def test_a_newer_format_is_refused(quick, tmp_path):
-    (tmp_path / "typer.json").write_text(json.dumps({"format_version": saving.FORMAT_VERSION + 1}))
+    (tmp_path / "typer.json").write_text(json.dumps({"format_version": FORMAT_VERSION + 1}))
     for action in (EntityTyper.load, quick.save):
         with pytest.raises(InputError, match="newer fgtyping.*Upgrade"):
             action(tmp_path)

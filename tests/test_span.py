@@ -12,13 +12,14 @@ from tiny import KINDS
 from transformers import AutoModelForMaskedLM
 
 from fgtyping import EntityTyper
-from fgtyping.batches import Examples
-from fgtyping.datasets import Mention, Split, from_text
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.ontology import leaves
+from fgtyping.datasets.sentences import Mention, from_text
+from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER, tunable_encoder
+from fgtyping.encoders.batches import Examples
 from fgtyping.encoders.layout import lay_out
-from fgtyping.errors import InputError
-from fgtyping.ontology import leaves
-from fgtyping.span import SpanConfig, SpanModel, pretrained_transform
+from fgtyping.models.span import SpanConfig, SpanModel, pretrained_transform
 
 SENTENCES = {
     "Marie Curie left Warsaw for Paris.": [(28, 33), (0, 11), (17, 23)],

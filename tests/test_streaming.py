@@ -5,11 +5,10 @@ import gzip
 import pytest
 from helpers import record, write_lines
 
-from fgtyping import annotation, streaming
-from fgtyping.datasets import read_split
-from fgtyping.datasets.reading import Reader
-from fgtyping.detection import Finder
-from fgtyping.errors import InputError
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.reading import Reader, read_split
+from fgtyping.inference import annotation, streaming
+from fgtyping.inference.detection import Finder
 
 ROWS = [record(f"Oslo froze {n} times", 0, 4) | {"id": n} for n in range(10)]
 

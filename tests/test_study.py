@@ -9,9 +9,9 @@ from torch import nn
 
 from fgtyping import EntityTyper, load_dataset, run_study
 from fgtyping.attention import ContextAttention
+from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.errors import InputError
 from fgtyping.experiments.results import Study
 from fgtyping.experiments.runs import Run
 from fgtyping.experiments.scheduling import run_key

@@ -10,11 +10,10 @@ from helpers import CASES, record
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fgtyping.datasets import read_split
-from fgtyping.datasets.reading import Reader
-from fgtyping.datasets.tables import table_rows
+from fgtyping.base.errors import InputError
+from fgtyping.datasets.formats.tables import table_rows
+from fgtyping.datasets.reading import Reader, read_split
 from fgtyping.datasets.writing import write_table
-from fgtyping.errors import InputError
 
 FIRST, SECOND = "Zürich, at last; yes.", '"Go," said Ibsen.'
 TABLE = pd.DataFrame(

@@ -9,11 +9,11 @@ import torch
 from helpers import record, write_lines
 
 from fgtyping import EntityTyper, mix_corpora
+from fgtyping.base.errors import InputError
 from fgtyping.datasets.cutting import without
+from fgtyping.datasets.ontology import Ontology, leaves
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.errors import InputError
 from fgtyping.metrics import score_marks
-from fgtyping.ontology import Ontology, leaves
 
 WITH_SLOTS = "distilbert/distilroberta-base"
 TEXT = "The zebra came from Nairobi."
@@ -142,7 +142,7 @@ def test_five_examples_a_type_improve_on_none_even_under_opaque_names(sample):
 def test_few_examples_keep_a_share_of_their_change_and_report_the_kept_weights(
     tiny, sample, monkeypatch
 ):
-    monkeypatch.setattr("fgtyping.fitting.names_help", lambda *_: True)
+    monkeypatch.setattr("fgtyping.training.job.names_help", lambda *_: True)
     train, dev = sample.train.head(40), sample.dev.head(20)
     options = {"encoder": tiny["roberta"], "ontology": sample.ontology, "device": "cpu"}
     none = EntityTyper(**options).fit()

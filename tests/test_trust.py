@@ -9,13 +9,12 @@ import pytest
 import torch
 
 from fgtyping import EntityTyper, audit
-from fgtyping.calibration import Calibration
+from fgtyping.base.errors import InputError
 from fgtyping.datasets.noise import distant_labels, looks_distant
+from fgtyping.datasets.ontology import leaves
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.errors import InputError
-from fgtyping.objectives import Objective
-from fgtyping.one_path import Choice, PartialLabels
-from fgtyping.ontology import leaves
+from fgtyping.models.objectives import Choice, Objective, PartialLabels
+from fgtyping.scoring.calibration import Calibration
 
 
 def test_the_labels_alone_choose_the_span_models_decoder_and_loss(sample, tiny):

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from fgtyping.experiments.claims import Claim
-from fgtyping.experiments.verdicts import judge
-from fgtyping.intervals import Estimate, resampled_scores
+from fgtyping.experiments.claims import Claim, judge
 from fgtyping.metrics import tally
+from fgtyping.scoring.intervals import Estimate, resampled_scores
 
 DOCUMENTS, EACH, SEEDS, CLAIMS = 60, 30, 3, 6
 CLUSTERS = np.repeat(np.arange(DOCUMENTS), EACH)
