@@ -26,6 +26,7 @@ test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/nbdev_test --n_workers 0
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
@@ -40,7 +41,7 @@ check-gpu: .venv/installed
 export: .venv/installed
 	$(BIN)/ruff format .
 	$(BIN)/jupyter nbconvert --log-level WARN --inplace --ClearOutputPreprocessor.enabled=True \
-		$(filter-out nbs/explore.ipynb,$(wildcard nbs/*.ipynb)) nbs/*/*.ipynb
+		$(filter-out nbs/explore.ipynb,$(wildcard nbs/*.ipynb)) nbs/*/*.ipynb nbs/*/*/*.ipynb
 	$(BIN)/nbdev_clean
 	$(BIN)/nbdev_export
 
@@ -54,6 +55,7 @@ site: .venv/installed
 	@quarto --version || { echo "Install Quarto first: https://quarto.org"; exit 1; }
 	rm -rf _proc _docs
 	$(BIN)/nbdev_proc_nbs --n_workers 0
+	$(BIN)/jupyter nbconvert --log-level WARN --to notebook --execute --inplace _proc/reference.ipynb
 	cp README.md _proc/index.md
 	cp -r CHANGELOG.md docs _proc/
 	git ls-files 'reports/*.md' 'reports/*.png' 'reports/*.tex' | tar -c -T - | tar -x -C _proc

@@ -20,11 +20,13 @@ from fgtyping import load_dataset
 from fgtyping.base.hardware import describe
 from fgtyping.datasets.ontology import Ontology
 from fgtyping.dsam import DSAMConfig
-from fgtyping.encoders import DEFAULT_ENCODER, frozen_encoder
+from fgtyping.encoders import DEFAULT_ENCODER
 from fgtyping.encoders.batches import Rows, batches_by_length
-from fgtyping.models.network import WordNetwork, feed_of
-from fgtyping.models.recipe import Config
+from fgtyping.models.network import feed_of
+from fgtyping.training.job import prepare
 from fgtyping.training.loop import run_epochs
+from fgtyping.training.options import checked
+from fgtyping.training.origin import first_network
 
 MODEL = DSAMConfig(word_size=300, state_size=200, lengths=(20, 15, 10))
 BATCH = 64
@@ -88,8 +90,12 @@ def main() -> None:
     arguments = parser.parse_args()
 
     split = load_dataset(arguments.dataset).train
-    config, cpu = Config(model=MODEL, epochs=1, batch_size=BATCH), torch.device("cpu")
-    encoder = frozen_encoder(arguments.encoder, None, cpu)
+    asked, cpu = (
+        checked(MODEL, encoder=arguments.encoder, epochs=1, batch_size=BATCH),
+        torch.device("cpu"),
+    )
+    job = prepare(asked, split, split.head(0), cpu)
+    encoder = job.origin.encoder
     tree, shuffle = Ontology(split.types), np.random.default_rng(0)
     targets = tree.encode(split.type_sets())
     dense = torch.tensor(targets.toarray()).float()
@@ -107,17 +113,9 @@ def main() -> None:
                 adam.step()
                 adam.zero_grad()
 
-        network = WordNetwork(config, tree, torch.cat(sentences[:500])[:, None], dense.mean(0))
+        network = first_network(job.origin, job.recipe, tree, feed, dense.mean(0))
         sampler = network.objective.sampler(split, feed.examples, BATCH, whole_passages=False)
-        schedule = config.schedule(count, encoder.size)
-        inputs = (
-            network,
-            feed,
-            targets,
-            sampler,
-            schedule,
-            lambda: {"macro_f1": 0.0, "mentions": 0},
-        )
+        inputs = network, feed, lambda rows: targets[rows].toarray(), sampler, job.recipe, dict
         epochs: dict[str, Callable[[], object]] = {
             "plain, padded": partial(plain_epoch, np.zeros_like(lengths)),
             "plain, batches sorted by length": partial(plain_epoch, lengths),

@@ -2,7 +2,7 @@
 
 Scoring uses 1,000 test sentences. Clean examples come from the test file's other sentences, and
 have names that no scored mention has. Distant ones come from the training slice. Each result is
-kept under reports/scratch/few-shot/, so a stopped run carries on.
+kept under reports/scratch/few-shot/ by its run's key, so a stopped run carries on.
 """
 
 import argparse
@@ -15,12 +15,13 @@ import numpy as np
 from typers import TYPERS, general_typer
 
 from fgtyping import EntityTyper, load_dataset
-from fgtyping.datasets.cutting import set_dev_aside, without
+from fgtyping.base.destinations import replacing
+from fgtyping.datasets.cutting import without
 from fgtyping.datasets.loading import Dataset
 from fgtyping.datasets.ontology import leaves, plain_name
 from fgtyping.datasets.split import Split
 from fgtyping.metrics import score
-from fgtyping.models.recipe import Config
+from fgtyping.training.keys import key_of
 
 METHODS = ("pooling", "default", "general")
 RESULTS = TYPERS.parent / "few-shot"
@@ -56,17 +57,26 @@ def measure(data: Dataset, labels: str, method: str, shots: int, draw: int) -> d
     train = examples(pool, shots, draw) if shots else None
     options: dict[str, Any] = {"ontology": data.ontology, "seed": draw}
     if method == "pooling" and train:  # the same examples and steps as the default takes
-        mentions = len(set_dev_aside(train)[0].mentions)
-        epochs = Config().changed(model="span", objective="choice").epochs_for(mentions)
-        options |= {"objective": "plain", "epochs": epochs}
+        options |= {
+            "objective": "plain",
+            "epochs": EntityTyper(**options).plan(train).recipe.epochs,
+        }
     typer = EntityTyper(reading="pooling" if method == "pooling" else "auto", **options)
-    typer.fit(train, start=general if method == "general" else None)
+    start = general if method == "general" else None
+    job = typer.plan(train, start=start).key if train else typer.fit(start=start).predictor.key
+    path = RESULTS / f"{key_of(job, test, general.predictor.ontology.types)}.json"
+    if path.exists():
+        return dict(json.loads(path.read_text()))
+    if train:
+        typer.fit(train, start=start)
     pairs = list(zip(test.type_sets(), (m.types for m in typer.predict(test)), strict=True))
     found = scored(pairs) | {"examples": len(train.mentions) if train else 0}
     known = general.predictor.ontology.index
     for part, is_seen in (("seen", True), ("unseen", False)):
         kept = [pair for pair in pairs if (plain_name(leaves(pair[0])[0]) in known) == is_seen]
         found |= {part: scored(kept)["macro_f1"], f"{part} mentions": len(kept)}
+    with replacing(path) as unfinished:
+        unfinished.write_text(json.dumps(found))
     return found
 
 
@@ -85,16 +95,12 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=3)
     arguments, data = parser.parse_args(), load_dataset("bbn")
     labels = arguments.labels
-    RESULTS.mkdir(parents=True, exist_ok=True)
     columns = ("strict", "macro_f1", "micro_f1", "seen", "unseen")
     print(f"| shots | method | examples | {' | '.join(columns)} |")
     for shots in arguments.shots:
         for method in arguments.methods:
-            runs = []
-            for draw in range(arguments.draws if shots else 1):
-                if not (path := RESULTS / f"{labels}-{method}-{shots}-{draw}.json").exists():
-                    path.write_text(json.dumps(measure(data, labels, method, shots, draw)))
-                runs.append(json.loads(path.read_text()))
+            draws = range(arguments.draws if shots else 1)
+            runs = [measure(data, labels, method, shots, draw) for draw in draws]
             cells = " | ".join(cell(runs, name) for name in columns)
             print(f"| {shots} | {method} | {runs[0]['examples']} | {cells} |", flush=True)
 

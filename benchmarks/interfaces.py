@@ -89,7 +89,7 @@ def main(folder: Path) -> None:
     timed("`predict`, 2,000 mentions, 10,000 types", lambda: flat.predict(wide))
     timed("`evaluate`, 2,000 mentions, 10,000 types", lambda: flat.evaluate(wide))
 
-    tallies = np.random.default_rng(0).random((200_000, 9))
+    tallies = np.random.default_rng(0).random((200_000, 11))
     timed(
         "The bootstrap, 100,000 sentences",
         lambda: resampled_scores(tallies, np.arange(200_000) // 2),

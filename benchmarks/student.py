@@ -4,11 +4,13 @@ The student learns from unlabelled mentions: BBN's and OntoNotes's training slic
 Few-NERD's, less every sentence in BBN's dev or test set.
 """
 
-from typers import TYPERS, default_typer, shown
+from typers import TYPERS, default_typer, shown, stored
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.datasets.cutting import without
 from fgtyping.datasets.split import Split
+from fgtyping.training.distilling import student_options
+from fgtyping.training.keys import key_of
 
 
 def unlabelled() -> list[Split]:
@@ -19,8 +21,9 @@ def unlabelled() -> list[Split]:
 
 
 def main() -> None:
-    if not (TYPERS / "student").exists():
-        default_typer("bbn", 0).distill(*unlabelled()).save(TYPERS / "student")
+    teacher, texts = default_typer("bbn", 0), unlabelled()
+    key = key_of(teacher.predictor.key, texts, student_options(sum(len(t.mentions) for t in texts)))
+    stored("student", key, lambda: teacher.distill(*texts))
     for name in ("student", "bbn-0"):
         EntityTyper.load(TYPERS / name).export(TYPERS / f"{name}-int8", int8=True)
     for name in ("student", "student-int8"):

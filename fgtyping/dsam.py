@@ -25,7 +25,7 @@ from fgtyping.mention_model import (
 )
 from .segmenter import Segment, segments
 
-# %% ../nbs/dsam.ipynb #65a22f3c
+# %% ../nbs/dsam.ipynb #f038e4d7
 WHOLE_SENTENCE_POSITIONS = 64  # with no segments, later words share the last position's weights
 
 
@@ -63,6 +63,9 @@ class DSAMConfig(WordModelConfig):
     def segments(self, words: int) -> tuple[Segment, ...]:
         """The segment of each step in a sentence of `words` words."""
         return segments(words, self.lengths, self.stride, self.max_overlap)
+
+    def steps(self, words: int) -> int:
+        return len(self.segments(words))
 
     def build(self) -> "DSAM":
         return DSAM(self)

@@ -6,47 +6,46 @@
 __all__ = ['EntityTyper']
 
 # %% ../nbs/entity_typer.ipynb #8c308131
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
-import torch
+from spacy.tokens import Span
 
-from .base.display import Explanation
-from .base.errors import InputError, require_choice
+from .base.errors import InputError
 from .base.hardware import choose_device
-from .base.progress import is_main_process
-from .datasets.loading import split_to_score, training_splits
-from .datasets.reading import Reader
-from .datasets.sources import Source, is_frame
-from .datasets.split import Split
+from .base.progress import announce, is_main_process
+from .datasets.loading import split_to_score
+from .datasets.reading import Reader, ReadOptions, Source
 from .datasets.type_lists import TypeList, read_ontology
 from .inference.annotation import annotate, arrange
-from .inference.detection import DEFAULT_DETECTOR, Detector, Finder, Span
-from .inference.explanations import explain
-from .inference.inputs import Text, entries_of, mentions_to_learn_from, one_entry
+from .inference.description import DESCRIPTION, read_description
+from .inference.detection import DEFAULT_DETECTOR, Detector, Finder
+from .inference.explanations import Explanation, explain
+from .inference.inputs import Text, mentions_to_learn_from, one_sentence, sentences_of
 from .inference.onnx import ONNX_KINDS, export
 from .inference.results import Predictions
-from .inference.saved import read_description, restore, save, saved_generation
+from .inference.saved import claimed_for_typer, restore, save
 from .mention_model import ModelConfig
-from .metrics import CONVENTIONS, score_marks
 from .models.predictor import Fitted, Predictor
-from .models.recipe import Config
-from .scoring.decoding import DECODERS
+from .models.recipe import Recipe
 from .scoring.evaluation import Evaluation
 from .scoring.matching import score_end_to_end
-from .training.distilling import STUDENT_LAYERS, distill, student_config
-from .training.job import fit
-from .training.origin import from_names
+from .training.checkpoints import Checkpoint
+from .training.distilling import STUDENT_LAYERS, student_job, student_options
+from .training.job import Job, prepare, require_contrast, training_data
+from .training.options import Options, checked, repeating
+from .training.origin import named_typer
 
-# %% ../nbs/entity_typer.ipynb #cb0e42b4
-def _path(given: str | PathLike[str]) -> Path:
-    return Path(given).expanduser()
-
-# %% ../nbs/entity_typer.ipynb #26361726
+# %% ../nbs/entity_typer.ipynb #52e06cae
 class EntityTyper:
-    """Assigns types to mentions. `options` are the settings of `Config` and of the model."""
+    """Assigns types to mentions.
+
+    `model` is `span`, `dsam`, `attentive`, `mention-only` or a config. `ontology` fixes the types,
+    which are otherwise those of the training data. Training chooses whatever `options` leave out.
+    """
 
     def __init__(
         self,
@@ -55,12 +54,13 @@ class EntityTyper:
         ontology: TypeList | None = None,
         device: str = "auto",
         progress: bool = True,
-        **options: Any,
+        **options: Unpack[Options],
     ) -> None:
-        self.config = Config().changed(model=model, **options)
+        self.options = checked(model, **options)
         self.device, self.progress = choose_device(device), progress
         self._ontology = None if ontology is None else read_ontology(ontology)
         self._predictor: Predictor | None = None
+        self._checkpoint: Checkpoint | None = None
 
     @property
     def predictor(self) -> Predictor:
@@ -76,48 +76,76 @@ class EntityTyper:
             raise InputError("An exported typer cannot do this. Load the one it was made from.")
         return self.predictor
 
+    @property
+    def recipe(self) -> Recipe:
+        """How it was trained. `fit` takes this to repeat the run."""
+        return self.predictor.recipe
+
+    def plan(
+        self,
+        train: Source,
+        dev: Source | None = None,
+        *,
+        start: "EntityTyper | str | PathLike[str] | None" = None,
+        recipe: Recipe | None = None,
+        train_data: str = "auto",
+        **reading: Unpack[ReadOptions],
+    ) -> Job:
+        """What `fit` would do with the same arguments. Print it, or read its `recipe` and `key`."""
+        asked, tree = repeating(recipe, self.options) if recipe else self.options, self._ontology
+        data = training_data(
+            train, dev=dev, train_data=train_data, ontology=tree, device=str(self.device), **reading
+        )
+        require_contrast(data.announce_notes().train, tree)
+        return prepare(
+            asked, data.train, data.dev, self.device, ontology=tree, start=self._base(start)
+        )
+
     def fit(
         self,
         train: Source | None = None,
         dev: Source | None = None,
         *,
         start: "EntityTyper | str | PathLike[str] | None" = None,
+        recipe: Recipe | None = None,
         checkpoints: str | PathLike[str] | None = None,
-        format: str | None = None,
-        skip_invalid: bool = False,
+        train_data: str = "auto",
+        **reading: Unpack[ReadOptions],
     ) -> Self:
         """Train on a split, dataset, file, DataFrame or records, or with none on the types' names.
 
-        `dev` picks the epoch and thresholds; without it, a tenth of `train` is held out. `start`
-        is a typer, or a saved one, to build on, whatever its types. With a `checkpoints` folder,
-        the same call carries on where an interrupted one stopped.
+        `dev` picks the epoch and thresholds; without it, a tenth of a large `train` is held out.
+        `start` is a typer, or a saved one, to build on, whatever its types. `recipe` repeats an
+        earlier run. With a `checkpoints` folder, the same call carries on where an interrupted one
+        stopped, until the typer has been saved.
         """
-        if start is not None and not isinstance(start, EntityTyper):
-            start = EntityTyper.load(start, device=str(self.device))
-        base = start.fitted if start else None
-        if train is None:
-            if dev is not None:
-                raise InputError("dev needs training data. To score on it, call evaluate.")
-            self._predictor = from_names(self.config, self._ontology, self.device, base)
-            return self
-        splits = training_splits(
-            train, dev, format=format, skip_invalid=skip_invalid, ontology=self._ontology
-        )
-        self._predictor = fit(
-            self.config,
-            *splits,
-            self.device,
-            ontology=self._ontology,
-            start=base,
-            checkpoints=_path(checkpoints) if checkpoints else None,
-            progress=self.progress,
-        )
+        if train is not None:
+            job = self.plan(
+                train, dev, start=start, recipe=recipe, train_data=train_data, **reading
+            )
+            return self._run(job, checkpoints)
+        if dev is not None:
+            raise InputError("dev needs training data. To score on it, call evaluate.")
+        asked = repeating(recipe, self.options) if recipe else self.options
+        self._predictor = named_typer(asked, self._ontology, self.device, self._base(start))
         return self
 
-    def evaluation(self, split: Split, *, cached: bool = False) -> Evaluation:
-        """The probabilities for `split`, beside its gold types."""
-        probabilities = self.predictor.probabilities(split, cached=cached)
-        return Evaluation(split, self.predictor.ontology, probabilities)
+    def _base(self, start: "EntityTyper | str | PathLike[str] | None") -> Fitted | None:
+        if start is None or isinstance(start, EntityTyper):
+            return start.fitted if start else None
+        return EntityTyper.load(start, device=str(self.device)).fitted
+
+    def _run(self, job: Job, checkpoints: str | PathLike[str] | None) -> Self:
+        self._checkpoint = Checkpoint(Path(checkpoints), job.key) if checkpoints else None
+        if self.progress:
+            announce(str(job))
+        fitted = job.run(self._checkpoint, progress=self.progress)
+        self._predictor = replace(fitted, dev_scores=fitted.scores(job.dev) if job.dev else None)
+        return self
+
+    def evaluation(self, data: Source, **reading: Unpack[ReadOptions]) -> Evaluation:
+        """The probabilities for whatever `evaluate` takes, beside its gold types."""
+        return self.predictor.evaluation(split_to_score(data, **reading))
 
     def evaluate(
         self,
@@ -125,23 +153,17 @@ class EntityTyper:
         *,
         decoding: str | None = None,
         convention: str = "default",
-        format: str | None = None,
-        skip_invalid: bool = False,
+        **reading: Unpack[ReadOptions],
     ) -> dict[str, float]:
         """Strict accuracy, macro and micro precision, recall and F1, and the mention count."""
-        known, decoding = self.predictor, decoding or self.predictor.config.decoding
-        require_choice("decoding", decoding, DECODERS)
-        require_choice("convention", convention, CONVENTIONS)
-        scored = self.evaluation(split_to_score(data, format=format, skip_invalid=skip_invalid))
-        predicted = scored.predicted(decoding, known.thresholds[decoding], known.min_score)
-        return {**score_marks(scored.gold, predicted, convention), "mentions": len(predicted)}
+        return self.predictor.scores(split_to_score(data, **reading), decoding, convention)
 
     def evaluate_end_to_end(
-        self, data: Source, *, detector: Detector = DEFAULT_DETECTOR, **reading: Any
+        self, data: Source, *, detector: Detector = DEFAULT_DETECTOR, **reading: Unpack[ReadOptions]
     ) -> dict[str, float]:
         """Scores for finding and typing `data`'s mentions, and for each of the two apart."""
         gold = split_to_score(data, **reading)
-        bare = (entry._replace(mentions=[], raw=True) for entry in entries_of(gold, Reader()))
+        bare = (sentence._replace(mentions=[], raw=True) for sentence in gold)
         typed = annotate(self.predictor, Finder(detector, self.device).marked(bare), top_k=0)
         return score_end_to_end(gold, typed, self.predictor.ontology)
 
@@ -153,26 +175,24 @@ class EntityTyper:
         detector: Detector = DEFAULT_DETECTOR,
         top_k: int = 5,
         min_score: float | None = None,
-        format: str | None = None,
-        skip_invalid: bool = False,
+        **reading: Unpack[ReadOptions],
     ) -> Predictions:
         """Type `spans` of a text or of tokens, or the mentions of a DataFrame, `Path` or split.
 
         Where the input names no mentions, `detector` finds them. A type that scores under
         `min_score` gives way to its parent, and at last to no type.
         """
-        reader = Reader(format=format, skip_invalid=skip_invalid, labelled=False, raw=True)
-        entries = entries_of(data, reader) if spans is None else [one_entry(data, spans)]
-        entries = Finder(detector, self.device).marked(entries)
-        typed = list(annotate(self.predictor, entries, top_k=top_k, min_score=min_score))
+        reader = Reader(labelled=False, raw=True, **reading)
+        given = sentences_of(data, reader) if spans is None else [one_sentence(data, spans)]
+        marked = Finder(detector, self.device).marked(given)
+        typed = list(annotate(self.predictor, marked, top_k=top_k, min_score=min_score))
         reader.announce_skipped()
-        counts = [len(entry.mentions) for entry in typed]
-        return Predictions(typed, data.index.repeat(counts) if is_frame(data) else None)
+        return Predictions(typed, data)
 
     def explain(self, text: Text, *, span: Span) -> Explanation:
         """The weight of each word around one span, at each step if the model has steps."""
         [typed] = self.predict(text, spans=[span])
-        return explain(self.fitted, arrange([one_entry(text, [span])])[0], typed.types)
+        return explain(self.fitted, arrange([one_sentence(text, [span])])[0], typed.types)
 
     def distill(
         self,
@@ -181,52 +201,50 @@ class EntityTyper:
         detector: Detector = DEFAULT_DETECTOR,
         checkpoints: str | PathLike[str] | None = None,
         format: str | None = None,
+        columns: str | Mapping[str, object] | None = None,
         skip_invalid: bool = False,
         **options: Any,
     ) -> Self:
         """A small, fast typer that learns from this one's answers on the mentions in `sources`.
 
-        They may be unlabelled or raw. `options` override the student's settings, such as `encoder`.
+        They may be unlabelled or raw. `options` are `Options` for the student, such as `encoder`.
         """
         finder = Finder(detector, self.device)
-        split = mentions_to_learn_from(sources, finder, format=format, skip_invalid=skip_invalid)
-        config = student_config(len(split.mentions), layers).changed(**options)
-        folder = _path(checkpoints) if checkpoints else None
-        return self._around(
-            distill(self.predictor, split, config, self.device, folder), self.device
+        split = mentions_to_learn_from(
+            sources, finder, format=format, columns=columns, skip_invalid=skip_invalid
         )
+        asked = checked(**student_options(len(split.mentions), layers) | options)
+        student = type(self)(device=str(self.device), progress=self.progress, **asked)
+        return student._run(student_job(self.predictor, split, asked, self.device), checkpoints)
 
     def export(self, folder: str | PathLike[str], *, int8: bool = False) -> None:
         """Save a span typer as an ONNX model, which `load` opens like any other."""
-        folder = _path(folder)
-        if (
-            saved_generation(folder)
-            and read_description(folder)["encoder"] not in ONNX_KINDS.values()
-        ):
-            raise InputError(
-                f"{folder} holds a typer that would be lost. Export to another folder."
-            )
-        save(export(self.fitted, int8=int8), folder)
+        with claimed_for_typer(folder := Path(folder).expanduser()):
+            if (folder / DESCRIPTION).exists() and read_description(folder)[
+                "encoder"
+            ] not in ONNX_KINDS.values():
+                raise InputError(
+                    f"{folder} holds a typer that would be lost. Export to another folder."
+                )
+            save(export(self.fitted, int8=int8), folder)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Store all that `load` needs. `folder` must be absent, empty or a saved typer."""
         if is_main_process():
-            save(self.predictor, _path(folder))
+            save(self.predictor, Path(folder).expanduser())
+            if self._checkpoint:
+                self._checkpoint.discard()
 
     @classmethod
     def load(
         cls, source: str | PathLike[str], *, device: str = "auto", model: ModelConfig | None = None
     ) -> Self:
         """A saved typer, from its folder or its Hugging Face repository's name."""
-        chosen = choose_device(device)
-        return cls._around(restore(source, chosen, model), chosen)
+        return cls.around(restore(source, choose_device(device), model), device)
 
     @classmethod
-    def _around(cls, predictor: Predictor, device: torch.device) -> Self:
-        typer = cls(device=str(device))
-        config, was_auto = predictor.config, predictor.config.objective in ("partial", "choice")
-        typer.config = config.changed(
-            decoding="auto", objective="auto" if was_auto else config.objective
-        )
+    def around(cls, predictor: Predictor, device: str = "auto") -> Self:
+        """The typer whose training left `predictor`."""
+        typer = cls(device=device, **predictor.recipe.asked())
         typer._predictor = predictor
         return typer

@@ -9,15 +9,16 @@ __all__ = ['Reading', 'single_step', 'MentionModel', 'ModelConfig', 'WordModelCo
 # %% ../nbs/mention_model.ipynb #9c3e16cd
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
 from .base.errors import require_counts
 from .encoders.batches import Batch
+from .encoders.passages import Encoder
 
-# %% ../nbs/mention_model.ipynb #2b3334c4
+# %% ../nbs/mention_model.ipynb #e1c31deb
 class Reading(NamedTuple):
     """A model's output for a batch."""
 
@@ -52,7 +53,30 @@ class MentionModel(nn.Module, ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelConfig:
-    """A model's settings. A variant is one of these with other values."""
+    """A model's settings. A variant is one of these with other values.
+
+    Training asks a config whatever differs between models, and the defaults suit the papers'.
+    """
+
+    always_tunes: ClassVar[bool] = False  # whether it needs its encoder trained
+    as_published: ClassVar[bool] = True  # whether it keeps the papers' loss and is not calibrated
+
+    @property
+    def reads_names(self) -> bool:
+        """Whether it can tell types apart by their names, before any training."""
+        return False
+
+    def for_encoder(self, encoder: Encoder) -> Self:
+        """These settings, with nothing left to depend on the encoder."""
+        return self
+
+    def head_rate(self, scale: float) -> float:
+        """The new layers' learning rate. `scale` falls with the encoder's width and the types."""
+        return 2e-3
+
+    def steps(self, words: int) -> int:
+        """How many steps it takes over a sentence of so many words."""
+        return 1
 
 
 @dataclass(frozen=True, kw_only=True)

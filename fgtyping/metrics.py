@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 from .base.errors import InputError, require_choice
 from .datasets.ontology import Ontology
 
-# %% ../nbs/metrics.ipynb #8808a19e
+# %% ../nbs/metrics.ipynb #0070d950
 Marks = NDArray[np.bool_]  # [mention, type]
 Floats = NDArray[np.floating[Any]]
 
@@ -34,25 +34,29 @@ def f1(precision: Floats, recall: Floats) -> Floats:
 
 
 def tally(gold: Marks | csr_array, predicted: Marks | csr_array) -> Floats:
-    """A `[mention, 9]` array of the terms that `scores_from` needs summed."""
+    """A `[mention, 11]` array of the terms that `scores_from` needs summed."""
     hits, wanted, given = (gold * predicted).sum(1), gold.sum(1), predicted.sum(1)
     precision, recall = _ratio(hits, given), _ratio(hits, wanted)
     exact = (hits == wanted) & (hits == given)
-    terms = [hits >= 0, given > 0, exact, precision, recall, f1(precision, recall)]
+    terms = [hits >= 0, given > 0, wanted > 0, wanted + given == 0, exact]
+    terms += [precision, recall, f1(precision, recall)]
     return np.stack([*terms, hits, given, wanted], axis=1).astype(np.float64)
 
-# %% ../nbs/metrics.ipynb #0a9cc5c2
+# %% ../nbs/metrics.ipynb #28f89b42
 CONVENTIONS = ("default", "open_type", "mention_f1")
 
 
 def scores_from(sums: Floats, convention: str = "default") -> dict[str, Floats]:
     """Every score, from tallies summed over mentions. Leading axes are kept."""
     require_choice("convention", convention, CONVENTIONS)
-    count, answered, exact, precision, recall, each_f1, hits, given, wanted = np.moveaxis(
-        sums, -1, 0
-    )
-    precision = _ratio(precision, answered if convention == "open_type" else count)
-    recall = _ratio(recall, count)
+    terms = np.moveaxis(sums, -1, 0)
+    count, answered, typed, rightly_empty, exact, precision, recall, each_f1 = terms[:-3]
+    hits, given, wanted = terms[-3:]
+    if convention == "open_type":
+        precision, recall = _ratio(precision, answered), _ratio(recall, typed)
+    else:
+        credit = rightly_empty * (convention == "default")
+        precision, recall = _ratio(precision + credit, count), _ratio(recall + credit, count)
     return {
         "strict": _ratio(exact, count),
         "macro_precision": precision,

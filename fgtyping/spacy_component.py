@@ -16,7 +16,7 @@ from spacy.util import minibatch
 if TYPE_CHECKING:
     from fgtyping.entity_typer import EntityTyper
 
-# %% ../nbs/spacy_component.ipynb #26d4ebca
+# %% ../nbs/spacy_component.ipynb #0597dc6b
 class FineTypes:
     """Types each span in `doc.ents`."""
 
@@ -32,7 +32,9 @@ class FineTypes:
             records = [
                 {
                     "text": doc.text,
-                    "mentions": [{"start": e.start_char, "end": e.end_char} for e in ents],
+                    "mentions": [
+                        {"start": e.start_char, "end": e.end_char, "text": e.text} for e in ents
+                    ],
                 }
                 for doc, ents in zip(batch, named, strict=True)
             ]

@@ -19,16 +19,21 @@ website:
     contents:
       - index.md
       - { section: Manual, contents: "docs/*.md" }
-      - { section: Notebooks to run, contents: "/*.ipynb" }
-      - { section: Basics, contents: "0_basics/*" }
-      - { section: Data, contents: "1_data/*" }
-      - { section: Scoring, contents: "2_scoring/*" }
-      - { section: Encoding, contents: "3_encoding/*" }
-      - { section: Models, contents: "4_models/*" }
-      - { section: Objectives, contents: "5_objectives/*" }
-      - { section: Training, contents: "6_training/*" }
-      - { section: Typing, contents: "7_typing/*" }
-      - { section: Experiments, contents: "8_experiments/*" }
-      - { section: Reports, contents: "9_reports/*" }
-      - { section: Exploring, contents: "exploring/*" }
-      - { section: Commands, contents: "commands/*" }
+      - reference.ipynb
+      - section: Notebooks to run
+        contents: [explore.ipynb, ablation.ipynb, accuracy.ipynb, benchmark.ipynb, noise.ipynb, papers.ipynb]
+      - section: Front doors
+        contents: [entity_typer.ipynb, cli.ipynb, spacy_component.ipynb, package.ipynb]
+      - section: The papers
+        contents: [segmenter.ipynb, attention.ipynb, dsam.ipynb, pan.ipynb, mention_model.ipynb, metrics.ipynb]
+      - { section: Base, contents: "base/*.ipynb" }
+      - { section: Datasets, contents: "datasets/**" }
+      - { section: Scoring, contents: "scoring/*.ipynb" }
+      - { section: Encoders, contents: "encoders/*.ipynb" }
+      - { section: Models, contents: "models/*.ipynb" }
+      - { section: Training, contents: "training/*.ipynb" }
+      - { section: Inference, contents: "inference/*.ipynb" }
+      - { section: Labelling, contents: "labelling/*.ipynb" }
+      - { section: Experiments, contents: "experiments/*.ipynb" }
+      - { section: Reports, contents: "reports/*.ipynb" }
+      - { section: Exploring, contents: "exploring/*.ipynb" }

@@ -1,6 +1,7 @@
 """Small inputs that several test files share."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from fgtyping.datasets.ontology import Ontology
 from fgtyping.datasets.sentences import Mention, from_tokens
 from fgtyping.datasets.split import Split
 from fgtyping.encoders.batches import Examples
-from fgtyping.models.network import WordNetwork
-from fgtyping.models.recipe import Config
+from fgtyping.models.network import Parts, WordNetwork
+from fgtyping.models.recipe import OBJECTIVES
+from fgtyping.training.options import checked
 
 CASES = Path(__file__).parent / "cases"
 CPU = torch.device("cpu")
@@ -23,6 +25,11 @@ SHAPES = [(33, 4, 6), (7, 0, 1), (3, 0, 3), (18, 17, 18), (45, 8, 24), (70, 66, 
 def write_lines(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
     return path
+
+
+def as_stored(split):
+    """Each sentence's text, words and labelled spans."""
+    return [(s.text, s.word_starts, [m[:3] for m in s.mentions]) for s in split]
 
 
 def record(text, start, end, *types):
@@ -37,8 +44,11 @@ def toy_problem(layers=1, **options):
     )
     vectors = torch.randn(sum(words for words, _, _ in SHAPES), layers, 6, dtype=torch.float64)
     batch = Examples(split).batch(np.arange(len(SHAPES)), lambda _: vectors, CPU)
-    config = Config().changed(word_size=5, state_size=4, **options)
-    network = WordNetwork(config, TREE, vectors, torch.full((len(TREE),), 0.3)).double().eval()
+    asked = checked(word_size=5, state_size=4, **options)
+    kind = OBJECTIVES[asked.get("objective", "plain")]
+    objective = partial(kind, tree=TREE, prior=torch.full((len(TREE),), 0.3))
+    parts = Parts(objective, None, False, lambda: vectors)
+    network = WordNetwork(asked["model"], parts).double().eval()
     for weights in network.parameters():
         weights.data.normal_(std=0.5)
     return network, batch, (torch.rand(len(SHAPES), len(TREE)) < 0.5).double()

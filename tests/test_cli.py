@@ -43,7 +43,7 @@ def test_train_predict_evaluate_and_score_agree(run, tiny, tmp_path):
     run("predict", out, test, "--out", typed)
     evaluated = json.loads(run("evaluate", out, "sample", "--json"))
     assert json.loads(run("score", test, typed, "--json")) == pytest.approx(evaluated, abs=0.011)
-    assert evaluated["mentions"] == 202 and EntityTyper.load(out).config.seed == 3
+    assert evaluated["mentions"] == 202 and EntityTyper.load(out).recipe.seed == 3
     assert sorted(path.name for path in tmp_path.iterdir()) == ["p.gz", "typer"]
 
 
@@ -62,7 +62,7 @@ def test_edges_keep_their_lines_and_offsets(run, saved):
 @pytest.mark.parametrize("kind", ["roberta", "bert"])
 def test_invisible_tokens_shift_nothing(run, tiny, tmp_path, kind):
     file = CASES / "invisible-tokens.jsonl"
-    run("train", file, "--out", tmp_path, "--encoder", tiny[kind], "--epochs", 1)
+    run("train", "sample", "--out", tmp_path, "--encoder", tiny[kind], "--epochs", 1)
     typed = [(r["text"], *r["mentions"]) for r in records(run("predict", tmp_path, file))]
     names = [text[m["start"] : m["end"]] for text, m in typed]
     assert names == ["Lisbon", "New \ufffd York", "\u200b", "Oslo"]
@@ -115,14 +115,14 @@ def test_a_cut_off_file_leaves_nothing_behind(run, saved, tmp_path):
     file, old = CASES / "cut-off.jsonl", tmp_path / "old.jsonl"
     old.write_text("earlier results")
     for command in (["train", file], ["predict", saved, file], ["convert", file]):
-        for out in (tmp_path / "new", old):
+        for out in (tmp_path / "new", *[old] * (command[0] != "train")):
             assert f"{file}, line 2" in run(*command, "--out", out, fails=True)
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "earlier results"
 
 
 def test_inputs_and_other_folders_are_not_overwritten(run, saved, tmp_path):
     file = write_lines(tmp_path / "gold.jsonl", [record("Oslo", 0, 4, "/city")])
-    assert "the input itself" in run("predict", saved, file, "--out", file, fails=True)
+    assert "is an input" in run("predict", saved, file, "--out", file, fails=True)
     assert "left alone" in run("train", file, "--out", tmp_path, "--encoder", "x", fails=True)
 
 

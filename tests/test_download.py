@@ -2,11 +2,17 @@
 
 import hashlib
 import shutil
+import tarfile
+import zipfile
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
+import datasets
 import pytest
+import torch
 from helpers import record, write_lines
 
 from fgtyping import load_dataset
@@ -49,6 +55,62 @@ def publish(served, tmp_path, monkeypatch):
 
         yield add
         server.shutdown()
+
+
+def _lay_out_like_the_real_ones(served):
+    """Every corpus's addresses as files on the server, in the format and archive that each has."""
+    lines = [f"0\t1\tOslo froze {n}\t/location /location/city\tHEAD|Oslo" for n in range(30)]
+    with zipfile.ZipFile(served / "shimaoka.zip", "w") as archive:
+        for name in ("Wiki", "OntoNotes"):
+            archive.writestr(f"corpus/{name}/train.txt", "\n".join([*lines, "0\t1\tcut off"]))
+    row = {"left_context_token": ["In"], "right_context_token": [], "y_str": ["/location"]}
+    (served / "release/ontonotes").mkdir()
+    write_lines(served / "release/ontonotes/g_test.json", [row | {"mention_span": "Rome"}])
+    with tarfile.open(served / "choi.tar.gz", "w:gz") as archive:
+        archive.add(served / "release", "release")
+    (served / "types.txt").write_text("/location\n")
+    tags = datasets.List(datasets.ClassLabel(names=["O", "person-artist/author"]))
+    words = datasets.List(datasets.Value("string"))
+    features = datasets.Features(id=datasets.Value("string"), tokens=words, fine_ner_tags=tags)
+    for part in ("train", "validation", "test"):
+        columns = {"id": ["0"], "tokens": [["Ibsen", part]], "fine_ner_tags": [[1, 0]]}
+        table = datasets.Dataset.from_dict(columns, features)
+        table.to_parquet(served / f"{part}-00000-of-00001.parquet")
+
+
+@pytest.fixture
+def mirror(publish, served, tmp_path, monkeypatch):
+    """Points the real corpora at the local server, from a relative data folder."""
+    publish("unused")
+    address = CORPORA["toy"].sources["test"].url.removesuffix("unused")
+    _lay_out_like_the_real_ones(served)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FGTYPING_DATA", "relative/data")
+
+    def local(part, real):
+        name = {".zip": "shimaoka.zip", ".gz": "choi.tar.gz", ".parquet": Path(real.url).name}
+        plain = {"types": "types.txt", "train-slice": "release/train.json"}
+        file = name.get(Path(real.url).suffix) or plain.get(part, "release/test.json")
+        return real._replace(url=address + file, sha256=None)
+
+    for name, corpus in list(CORPORA.items()):
+        sources = {part: local(part, real) for part, real in corpus.sources.items()}
+        monkeypatch.setitem(CORPORA, name, replace(corpus, sources=sources))
+
+
+def test_few_nerd_comes_as_parquet_with_numbered_classes(mirror):
+    data = load_dataset("fewnerd")
+    assert [s.text for s in data.dev] == ["Ibsen validation"]
+    assert data.train.type_sets() == [["/person/artist_author"]]
+
+
+@pytest.mark.parametrize("name", ["figer", "ontonotes"])
+def test_auto_is_the_slice_on_a_cpu_and_the_full_corpus_on_a_gpu(mirror, monkeypatch, name):
+    assert load_dataset(name, device="cpu").train_data == "slice"
+    monkeypatch.setattr("fgtyping.base.hardware.choose_device", lambda _: torch.device("cuda"))
+    full = load_dataset(name).whole()
+    assert (full.train_data, len(full.train)) == ("full", 30)
+    assert "Skipped 1 train mention(s) that cannot be used." in full.notes
 
 
 def test_a_missing_corpus_downloads_once(publish, served, capsys):

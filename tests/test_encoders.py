@@ -13,7 +13,7 @@ from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 from fgtyping.base.errors import InputError
 from fgtyping.datasets.sentences import Mention, from_text, from_tokens
 from fgtyping.datasets.split import Split
-from fgtyping.encoders import SMALL_ENCODER, frozen_encoder
+from fgtyping.encoders import SMALL_ENCODER, frozen_encoder, tunable_encoder
 from fgtyping.encoders.batches import MAX_WORDS, Examples
 from fgtyping.encoders.cache import CachedEncoder
 from fgtyping.encoders.passages import Passage, natural
@@ -133,3 +133,24 @@ def test_bad_encoders_are_named(tiny_bpe, tmp_path):
         TransformerEncoder(str(tmp_path))
     with pytest.raises(InputError, match="layers 1 to 2"):
         TransformerEncoder(tiny_bpe, [3])
+
+
+def test_an_encoder_with_random_layers_or_half_the_context_is_refused(tiny_bpe, tmp_path):
+    for change, message in (
+        ({"num_hidden_layers": 3}, "lacks 16 of"),
+        ({"is_decoder": True}, "causal"),
+    ):
+        folder = shutil.copytree(tiny_bpe, tmp_path / message)
+        RobertaConfig.from_pretrained(folder, **change).save_pretrained(folder)
+        for load in (frozen_encoder, tunable_encoder):
+            with pytest.raises(InputError, match=message):
+                load(str(folder), None, CPU)
+
+
+def test_an_edited_vector_file_is_read_again(tmp_path):
+    found = []
+    for line in ("oslo 1 2", "oslo 3 45"):
+        (tmp_path / "vectors.txt").write_text(line)
+        encoder = frozen_encoder(str(tmp_path / "vectors.txt"), None, CPU)
+        found.append(encoder([passage_of(from_text("Oslo"))]).flatten().tolist())
+    assert found == [[1, 2], [3, 45]]

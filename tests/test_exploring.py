@@ -69,7 +69,10 @@ def test_without_pan_the_bags_say_so(sample, typer):
 
 
 def test_a_users_text_and_types_stay_text_beside_a_saved_typer_of_other_types(saved):
-    rows = [{"text": f"{MARKUP} {n} Ada", "mention": "Ada", "types": [MARKUP]} for n in range(20)]
+    rows = [
+        {"text": f"{MARKUP} {n} Ada", "mention": "Ada", "types": [MARKUP, "b"][: 1 + n % 2]}
+        for n in range(20)
+    ]
     explorer = Explorer.quick(load_dataset(rows), saved)
     for panel in (explorer.types(), explorer.errors(), explorer.compare(), explorer.bags()):
         page = panel._repr_mimebundle_()["text/html"]

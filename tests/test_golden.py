@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from fgtyping import EntityTyper
+from fgtyping.base.files import short_hash
 from fgtyping.datasets.noise import distant_labels
+from fgtyping.training.keys import RESULTS_VERSION
 
 GOLDEN = {
     ("dsam", "plain"): [38.29369, 37.27546],
@@ -15,7 +17,13 @@ GOLDEN = {
     ("attentive", "pan-m"): [7.00126, 6.75815],
     ("mention-only", "plain"): [6.92656, 6.76443],
 }
-GOLDEN_SPAN = {"plain": [10.5862, 10.3545], "partial": [7.9246, 7.4352]}
+GOLDEN_SPAN = {"plain": [10.5862, 10.3545], "partial": [7.9246, 7.4352], "choice": [4.0625, 3.1228]}
+# For each RESULTS_VERSION, a hash of the losses above. Add a line; never change one.
+VERSIONS = {1: "4662a4522dc90750"}
+
+
+def test_the_results_version_rises_when_a_loss_moves():
+    assert max(VERSIONS.items()) == (RESULTS_VERSION, short_hash(GOLDEN, GOLDEN_SPAN))
 
 
 @pytest.fixture(scope="module")

@@ -28,11 +28,24 @@ def test_the_published_scorers_values(convention, macro_f1):
 def test_scores_agree_with_scikit_learn(pairs):
     gold, predicted = zip(*pairs, strict=True)
     scores = score(gold, predicted)
+    rightly_empty = np.mean([not (g or p) for g, p in pairs])
     marks = [TREE.encode(type_sets).toarray() for type_sets in (gold, predicted)]
     for ours, theirs in [("macro", "samples"), ("micro", "micro")]:
         expected = precision_recall_fscore_support(*marks, average=theirs, zero_division=0)[:2]
+        expected = np.add(expected, rightly_empty * (ours == "macro"))
         assert (scores[f"{ours}_precision"], scores[f"{ours}_recall"]) == pytest.approx(expected)
     assert scores["strict"] == np.mean([with_ancestors(g) == with_ancestors(p) for g, p in pairs])
+
+
+@pytest.mark.parametrize(
+    ("convention", "both_empty", "one_missed"),
+    [("default", 1, 0.5), ("open_type", 1, 2 / 3), ("mention_f1", 0.5, 0.5)],
+)
+def test_no_type_for_a_mention_that_has_none_is_right(convention, both_empty, one_missed):
+    assert score([["/a"], []], [["/a"], []], convention)["macro_f1"] == both_empty
+    assert score([["/a"], ["/a"]], [["/a"], []], convention)["macro_f1"] == pytest.approx(
+        one_missed
+    )
 
 
 def test_a_missing_prediction_is_refused():

@@ -1,7 +1,8 @@
 """Type lists, and training within them."""
 
+import pandas as pd
 import pytest
-from helpers import record, write_lines
+from helpers import CASES, record, write_lines
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.base.errors import InputError
@@ -11,6 +12,7 @@ from fgtyping.datasets.type_lists import read_ontology
 
 ANIMALS = "\ufeffType;Parent;Description\r\ndog;animal;Barks, mostly\r\n\r\nanimal;;\r\nrock;;\r\n"
 ROWS = [record(f"Rex barked {n} times", 0, 3, "dog") for n in range(12)]
+DOGS = ("animal", "dog"), {"dog": "A canine"}
 
 
 def listed(tmp_path, text, name="types.txt"):
@@ -25,6 +27,9 @@ def listed(tmp_path, text, name="types.txt"):
         "0\t/a/b\t17\n1\t/c\t3\n",
         "/a\n  /a/b\n/c",
         "a\n\tb\nc\n",
+        '["/a/b", "/c"]',
+        '{"/a": ["/a/b"], "/c": null}',
+        '[{"type": "/a/b"}, {"name": "/c"}]',
         "type,parent,description\n/a/b,/a,\n/c,,Something else\n",
     ],
 )
@@ -38,15 +43,49 @@ def test_type_lists(tmp_path, text):
         ("type,parent\na,b\nb,a\n", "circle"),
         ("type,parent\na,b\na,c\n", "line 3: 'a' has two parents"),
         ("type,parent\n/a/b,/c\n", "line 2: '/a/b' has two parents"),
+        ("dog, cat\n", "line 1: .*not one type's name"),
+        ("dog\tA canine\n", "line 1: .*not one type's name"),
+        ("- dog\n- cat\n", "line 1: .*not one type's name"),
+        ("kind,above\ndog,animal\n", "'kind,above'.*columns type, parent and description"),
+        ("name,label,parent\na,b,c", "found 'name', 'label', 'parent'"),
+        ('["dog", "cat"', "broken JSON"),
         ("\n", "there are none"),
         ("/a" * (MAX_DEPTH + 1), "line 1: .* limit of 32 levels"),
         ("\n".join(map(str, range(MAX_TYPES + 1))), "more than 100,000 types"),
     ],
-    ids=range(6),
+    ids=range(12),
 )
 def test_a_bad_type_list_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=f"types.txt.*{message}"):
         read_ontology(listed(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        CASES / "type-lists/name-header.csv",
+        CASES / "type-lists/other-headers.csv",
+        {"animal": {"dog": "A canine"}},
+        {"animal": [{"dog": "A canine"}]},
+        pd.DataFrame(
+            {"type": ["animal", "dog"], "parent": [None, "Animal"], "gloss": ["", "A canine"]}
+        ),
+    ],
+    ids=range(5),
+)
+def test_parents_and_descriptions_are_kept_under_any_usual_name(source):
+    tree = read_ontology(source)
+    assert (tree.types, {"dog": tree.descriptions["dog"]}) == DOGS and tree.levels.tolist() == [
+        1,
+        2,
+    ]
+
+
+def test_what_a_type_list_leaves_unread_or_unclear_is_named(tmp_path, capsys):
+    assert read_ontology(listed(tmp_path, "label,count\ndog,7\n", "types.csv")).types == ("dog",)
+    assert "'count' are not used" in capsys.readouterr().err
+    with pytest.raises(InputError, match="children under their parent"):
+        read_ontology({"dog": "animal", "animal": None})
 
 
 def test_plain_names_get_their_stated_parents_and_keep_them(tmp_path, tiny):

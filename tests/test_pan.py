@@ -142,7 +142,7 @@ def test_the_attentive_model_reads_context_from_static_vectors(tmp_path, header)
     path.write_text(f"{header}jordan 1 1 \nscored 1 -1 \nborders -1 1 \n. . . 0.5 0.5 \n")
     uses = [("Jordan scored", "/person"), ("Jordan borders", "/location")] * 40
     split = Split.from_sentences(from_text(text, [Mention(0, 6, [name])]) for text, name in uses)
-    typer = EntityTyper("attentive", encoder=path, epochs=10).fit(split, dev=split)
+    typer = EntityTyper("attentive", encoder=path, epochs=10).fit(split)
     assert typer.predict("JORDAN borders Iraq", spans=[(0, 6)])[0].types == ["/location"]
     assert typer.predict("Then Jordan scored", spans=[(5, 11)])[0].types == ["/person"]
 

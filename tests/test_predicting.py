@@ -7,6 +7,7 @@ from helpers import CASES
 
 from fgtyping import EntityTyper
 from fgtyping.base.errors import InputError
+from fgtyping.base.folders import PACKAGE
 from fgtyping.datasets.ontology import with_ancestors
 from fgtyping.datasets.reading import read_split
 from fgtyping.encoders import SMALL_ENCODER
@@ -49,6 +50,23 @@ def test_a_frame_keeps_its_order_index_and_columns(span_typer):
     assert table.equals(before)
     assert span_typer.evaluate(typed)["strict"] == 1
     assert span_typer.predict(table.head(0)).to_frame().shape == (0, 6)
+
+
+def test_each_prediction_keeps_its_own_index_when_the_list_is_reordered(span_typer):
+    index = pd.MultiIndex.from_tuples([("a", 1), ("b", 2)], names=["file", "line"])
+    for labels in (index, pd.Index([5, 3], name="id")):
+        table = pd.DataFrame({"text": "Curie left Warsaw.", "mention": ["Curie", "Warsaw"]}, labels)
+        predictions = span_typer.predict(table)
+        predictions.reverse()
+        pd.testing.assert_series_equal(predictions.to_frame()["mention"], table["mention"][::-1])
+        del predictions[0]
+        assert predictions.to_frame().index.tolist() == [labels[0]]
+
+
+def test_every_way_to_score_takes_every_kind_of_data(span_typer, sample):
+    path = PACKAGE / "sample" / "test.jsonl"
+    for data in (path, str(path), "sample", sample, span_typer.predict(path).to_frame()):
+        assert len(span_typer.evaluation(data).gold) == span_typer.evaluate(data)["mentions"] == 202
 
 
 def test_chunks_do_not_disturb_the_order(span_typer, sample, monkeypatch):

@@ -2,16 +2,17 @@ import gzip
 import json
 
 import pytest
-from helpers import record, write_lines
+from helpers import as_stored, record, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fgtyping.base.errors import InputError
 from fgtyping.base.files import MAX_LINE
+from fgtyping.datasets.formats.records import record_of
 from fgtyping.datasets.reading import Reader, read_split
 from fgtyping.datasets.sentences import Mention, from_text, from_tokens
 from fgtyping.datasets.split import Split
-from fgtyping.datasets.writing import output, record_of, write_entries
+from fgtyping.datasets.writing import write_converted
 
 TOKENS = ["Ibsen", "left", "New", "Zürich", "."]
 CITY = ["/location", "/location/city"]
@@ -87,7 +88,7 @@ def read(tmp_path, text, **options):
 def test_every_format_gives_the_same_split(tmp_path, name, saved):
     split, _ = read(tmp_path, AS_SAVED[saved](FILES[name]))
     expected = from_tokens(TOKENS, [Mention(0, 1, ["/person"]), Mention(2, 4, CITY)])
-    assert list(split) == [expected]
+    assert as_stored(split) == as_stored([expected])
     assert split.fingerprint == Split.from_sentences([expected]).fingerprint
 
 
@@ -166,7 +167,7 @@ def test_token_spans_keep_their_words(tokens, data):
     end = data.draw(st.integers(start + 1, len(tokens)))
     sentence = from_tokens(tokens, [Mention(start, end)])
     [mention] = sentence.mentions
-    if any(tokens[start:end]):
+    if "".join(tokens[start:end]).strip():
         assert sentence.text[mention.start : mention.end] == " ".join(
             filter(None, tokens[start:end])
         )
@@ -212,8 +213,7 @@ def test_input_past_a_limit_is_refused(tmp_path, make, reason):
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=9), min_size=1, max_size=3))
 def test_converted_text_is_read_back_unchanged(tmp_path_factory, texts):
-    records = [record(f"{text}X", len(text), len(text) + 1, "/a") for text in texts]
+    records = [record(f"{text}7", len(text), len(text) + 1, "/a") for text in texts]
     path = tmp_path_factory.getbasetemp() / "converted.jsonl"
-    with output(path) as stream:
-        write_entries(Reader().entries(records), stream)
-    assert [record_of(entry) for entry in Reader().entries(path)] == records
+    write_converted(Reader().sentences(records), path)
+    assert [record_of(entry) for entry in Reader().sentences(path)] == records

@@ -3,6 +3,7 @@
 import pytest
 
 from fgtyping import load_dataset
+from fgtyping.base.errors import InputError
 from fgtyping.base.folders import data_folder
 from fgtyping.datasets.cutting import clusters, without
 from fgtyping.datasets.ontology import Ontology
@@ -36,6 +37,7 @@ def majority(dataset):
         ("formats/figer-bio.label", 434, 563, 0),
         ("formats/shimaoka-tsv.txt", 256, 2201, 0),
         ("formats/plet-tsv.txt", 12662, 12825, 0),
+        ("formats/tag-first.txt", 1953, 5686, 0),
         ("formats/box4types.json", 330, 330, 0),
         ("formats/ernie.json", 1995, 1998, 0),
     ],
@@ -49,6 +51,17 @@ def test_file_counts(name, sentences, mentions, skipped):
 def test_ernie_keeps_the_mentions_of_no_known_type():
     split, _ = read_split(found("formats/ernie.json"))
     assert split.type_sets().count([]) == 386
+
+
+def test_two_taggings_need_a_column():
+    with pytest.raises(InputError, match="columns 2, 4 all hold tags"):
+        read_split(found("formats/two-tag-columns.txt"))
+    split, _ = read_split(found("formats/two-tag-columns.txt"), columns="types=2")
+    assert (len(split), len(split.mentions)) == (4607, 4337)
+
+
+def test_hyphens_in_tags_make_no_levels():
+    assert len(Ontology(read_split(found("bionlp13cg/train.tsv"))[0].types)) == 16
 
 
 def test_two_formats_of_figer_agree():

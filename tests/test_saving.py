@@ -14,7 +14,7 @@ from fgtyping import EntityTyper
 from fgtyping.attention import NoAttention
 from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
-from fgtyping.inference.saved import FORMAT_VERSION
+from fgtyping.inference.description import FORMAT_VERSION
 from fgtyping.training import checkpoints
 
 STORED = Path(__file__).parent / "stored"
@@ -118,7 +118,7 @@ def test_a_killed_first_save_does_not_block_the_next(quick, tmp_path, monkeypatc
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("fgtyping.inference.saved._describe", copy_and_stop)
+        patch.setattr("fgtyping.inference.saved.description_of", copy_and_stop)
         quick.save(tmp_path / "empty")
     assert not list((tmp_path / "empty").iterdir())
     assert (tmp_path / "killed" / "encoder-1").exists()
@@ -144,6 +144,22 @@ def test_a_damaged_folder_is_refused(quick, tmp_path, name, damage):
     damage(tmp_path / name)
     with pytest.raises(InputError, match="incomplete or damaged"):
         EntityTyper.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["weights-1.safetensors", "encoder-1/model.safetensors"])
+def test_weights_that_load_but_have_changed_are_refused(quick, tmp_path, name):
+    quick.save(tmp_path)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-64] + b"\1" * 64)
+    with pytest.raises(InputError, match=f"{name} is not the file that was saved"):
+        EntityTyper.load(tmp_path)
+
+
+def test_a_word_vector_typer_outlives_the_files_that_it_was_loaded_from(tmp_path):
+    typer = EntityTyper.load(shutil.copytree(STORED / "typer-1" / "dsam", tmp_path / "typer"))
+    for _ in range(2):
+        typer.save(tmp_path / "typer")
+    expected = answers(EntityTyper.load(STORED / "typer-1" / "dsam"))
+    assert answers(typer) == answers(EntityTyper.load(tmp_path / "typer")) == expected
 
 
 class Flat(NoAttention):
@@ -178,7 +194,7 @@ def test_interrupted_training_ends_as_if_it_had_not_been(
 ):
     def fit(**changes):
         typer = EntityTyper(encoder=tiny["roberta"], epochs=3, device="cpu", **options | changes)
-        return typer.fit(sample.dev, checkpoints=tmp_path / "kept")
+        return typer.fit(sample.dev, sample.test, checkpoints=tmp_path / "kept")
 
     def offer_and_stop(self, state):
         offer(self, state)
@@ -186,18 +202,20 @@ def test_interrupted_training_ends_as_if_it_had_not_been(
             raise KeyboardInterrupt
 
     whole, offer = fit(), checkpoints.Checkpoint.offer
+    whole.save(tmp_path / "whole")
     monkeypatch.setattr(checkpoints, "INTERVAL", interval)
     monkeypatch.setattr(checkpoints, "PATIENCE", 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(checkpoints.Checkpoint, "offer", offer_and_stop)
         fit()
-    fit(seed=1)
+    fit(seed=1).save(tmp_path / "other")
     assert "Resuming" not in capsys.readouterr().err
     torch.manual_seed(99)
     resumed = fit()
     assert f"after 1 epoch(s) and {0 if interval else 3} batch" in capsys.readouterr().err
     assert resumed.fitted.curve == whole.fitted.curve and answers(resumed) == answers(whole)
-    assert not list(tmp_path.iterdir())
+    resumed.save(tmp_path / "resumed")
+    assert not (tmp_path / "kept").exists()
 
 
 def test_training_outlives_a_checkpoint_that_cannot_be_written(tiny, sample, tmp_path, capsys):

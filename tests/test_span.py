@@ -19,7 +19,7 @@ from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER, tunable_encoder
 from fgtyping.encoders.batches import Examples
 from fgtyping.encoders.layout import lay_out
-from fgtyping.models.span import SpanConfig, SpanModel, pretrained_transform
+from fgtyping.models.span import SpanConfig, SpanModel
 
 SENTENCES = {
     "Marie Curie left Warsaw for Paris.": [(28, 33), (0, 11), (17, 23)],
@@ -61,7 +61,7 @@ def test_pooling_matches_the_encoders_own_pass_in_outputs_and_gradients(tiny, ki
 def test_a_slot_gives_the_language_models_own_answer(tiny, kind):
     encoder = tunable_encoder(str(tiny[kind]), (-1,), CPU)
     model = SpanModel(encoder, SpanConfig().slot)
-    model.transform.load_state_dict(pretrained_transform(encoder))
+    model.transform.load_state_dict(encoder.language_head)
     language_model, expected = AutoModelForMaskedLM.from_pretrained(tiny[kind]).eval(), []
     opening, such_as = encoder.tokenizer([" Any", " such as"], add_special_tokens=False).input_ids
     mask = encoder.tokenizer.mask_token_id
@@ -100,7 +100,7 @@ def typers(tiny, sample, in_float32):
 
 
 def test_slots_are_used_where_the_encoder_has_a_head(typers, tiny, sample):
-    readings = [typers[kind].fitted.config.model.reading for kind in KINDS]
+    readings = [typers[kind].recipe.model.reading for kind in KINDS]
     assert readings == ["slots", "slots", "pooling"]
     with pytest.raises(InputError, match="language-model head"):
         EntityTyper(encoder=tiny["electra"], reading="slots").fit(sample.dev)

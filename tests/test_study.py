@@ -7,14 +7,13 @@ import pytest
 from helpers import record, write_lines
 from torch import nn
 
-from fgtyping import EntityTyper, load_dataset, run_study
+from fgtyping import load_dataset, run_study
 from fgtyping.attention import ContextAttention
 from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.experiments.results import Study
 from fgtyping.experiments.runs import Run
-from fgtyping.experiments.scheduling import run_key
 
 VARIANTS = {"full": {}, "same": DSAMConfig(diversity=1), "flat": {"attention": "none"}}
 SMALL = {
@@ -94,10 +93,15 @@ def test_own_attention_runs_in_workers_and_an_edit_runs_again(tiny, tmp_path):
     assert len(stored(tmp_path)) == 2
 
 
-def test_editing_the_library_changes_the_keys(tiny, study, folder, monkeypatch):
-    monkeypatch.setattr("fgtyping.dsam.maps_overlap", lambda maps, steps: 0 * steps.sum(1))
+def test_a_new_results_version_changes_the_keys(tiny, study, folder, monkeypatch):
+    monkeypatch.setattr("fgtyping.training.keys.RESULTS_VERSION", -1)
     edited = run_study(tiny, {"full": {}}, output=folder, **SMALL | {"seeds": 1})
     assert edited.facts["variants"]["full"][0] not in study.facts["variants"]["full"]
+
+
+def test_results_give_the_seed_and_not_its_position(tiny, tmp_path):
+    study = run_study(tiny, {"a": {}, "b": {"seed": 20}}, output=tmp_path, seed=7, **SMALL)
+    assert study.results()["seed"].tolist() == [7, 8, 20, 21]
 
 
 def test_other_data_never_replaces_a_study(sample, tiny, folder, tmp_path, monkeypatch):
@@ -141,10 +145,3 @@ def test_the_majority_class_is_the_commonest_set(sample):
     record = Run(None, sample.train, sample.dev, sample.train).measure("cpu")
     commonest = pd.Series(map(tuple, sample.train.type_sets())).value_counts(normalize=True).max()
     assert record["decoders"]["threshold"]["scores"]["strict"] == pytest.approx(commonest)
-
-
-def test_a_runs_key_does_not_depend_on_what_was_typed_before(sample, saved):
-    run = Run(None, sample.train, sample.dev, sample.test)
-    before, typer = run_key(run, "cpu"), EntityTyper.load(saved)
-    typer.predict("Oslo froze.", spans=[(0, 4)])
-    assert run_key(run, "cpu") == before

@@ -11,9 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fgtyping.base.errors import InputError
-from fgtyping.datasets.formats.tables import table_rows
+from fgtyping.datasets.formats.tables import read_table, write_table
 from fgtyping.datasets.reading import Reader, read_split
-from fgtyping.datasets.writing import write_table
 
 FIRST, SECOND = "Zürich, at last; yes.", '"Go," said Ibsen.'
 TABLE = pd.DataFrame(
@@ -89,7 +88,7 @@ def test_cells_that_look_like_other_things_stay_text(tmp_path):
         ("text,mention,types\nParis,paris,/city", "line 2: 'paris' does not occur"),
         ("text,mention,types\nParis,,/city", "line 2: it has neither"),
         ("text,mention,types\nParis,Paris,", "line 2: the mention has no types"),
-        ("text,mention,label\nParis,Paris,/city", "line 2: the mention has no types"),
+        ("text,mention,label\nParis,Paris,/city", "line 2: .*no types.*'types'.*'label'"),
         (
             'text,mention,types\n"Two\nlines",Two,/a\nParis, yes,Paris,/city',
             "line 4: .*needs quotes",
@@ -112,10 +111,10 @@ def test_what_is_ambiguous_or_broken_is_named(tmp_path, text, message):
 @given(st.text("ab=+-@' \",;\t\r\né", max_size=8), st.sampled_from(",\t"))
 def test_what_is_written_is_read_back_and_is_no_formula(before, delimiter):
     row = {"text": before + "X", "mention": "X", "start": len(before), "end": len(before) + 1}
-    write_table(pd.DataFrame([row | {"scores": {}}]), stream := io.StringIO(), delimiter)
+    write_table([row], [*row, "scores"], stream := io.StringIO(), delimiter)
     lines = io.StringIO(stream.getvalue(), newline="").readlines()
-    [found] = table_rows(enumerate(lines))
-    assert (found.content, found.mentions[0].fault) == (row["text"], None)
+    [found] = read_table(enumerate(lines), {})
+    assert (found.text, found.mentions[0].fault) == (row["text"], None)
     assert list(csv.reader(lines, delimiter=delimiter))[1][0].lstrip()[0] not in "=+-@"
 
 
@@ -128,7 +127,7 @@ def test_any_file_is_read_or_refused_with_a_message(tmp_path_factory, pieces):
     for head in ("", "text,mention,types\n", '{"text": "a", "mentions": '):
         path.write_text(head + "".join(pieces))
         try:
-            for entry in Reader(skip_invalid=True).entries(path):
+            for entry in Reader(skip_invalid=True).sentences(path):
                 assert all(entry.text[m.start : m.end].strip() for m in entry.mentions)
         except InputError as error:
             assert str(path) in str(error)

@@ -13,7 +13,6 @@ from fgtyping.base.errors import InputError
 from fgtyping.datasets.cutting import without
 from fgtyping.datasets.ontology import Ontology, leaves
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.metrics import score_marks
 
 WITH_SLOTS = "distilbert/distilroberta-base"
 TEXT = "The zebra came from Nairobi."
@@ -42,13 +41,14 @@ def test_a_start_with_slots_keeps_its_wording_and_reads_a_mask_as_text(tiny, sam
     first = EntityTyper(encoder=tiny["roberta"], slot="{mention}: {type}", epochs=1).fit(sample.dev)
     first.save(tmp_path)
     second = EntityTyper(epochs=1).fit(renamed(sample.dev), start=tmp_path).fitted
-    assert second.config.model == first.fitted.config.model
+    assert second.recipe.model == first.recipe.model
     [(ids, _)] = second.encoder.vocabulary.split(["<mask>"])
     assert second.encoder.vocabulary.mask not in ids
 
 
 def test_a_start_of_another_model_or_encoder_is_refused(typer, span_typer, sample, tiny):
-    for new, start in ((EntityTyper(), typer), (EntityTyper(encoder=tiny["bert"]), span_typer)):
+    others = EntityTyper(encoder=tiny["bert"]), EntityTyper(slot="{mention}, a {type}")
+    for new, start in ((EntityTyper(), typer), *((other, span_typer) for other in others)):
         with pytest.raises(InputError, match="keeps both"):
             new.fit(sample, start=start)
 
@@ -100,7 +100,8 @@ def test_a_corpus_says_nothing_of_a_type_that_it_lacks():
 
 def test_the_commands_make_a_general_typer_and_build_on_it(run, tiny, tmp_path):
     own = write_lines(
-        tmp_path / "own.jsonl", [record(f"Dune {n}", 0, 4, "/novel") for n in range(9)]
+        tmp_path / "own.jsonl",
+        [record(f"Dune {n}", 0, 4, "/ship" if n % 3 else "/novel") for n in range(9)],
     )
     general, options = tmp_path / "general", ["--epochs", 1, "--encoder", tiny["roberta"]]
     run("train", "sample", own, "--out", general, *options)
@@ -128,7 +129,7 @@ def test_five_examples_a_type_improve_on_none_even_under_opaque_names(sample):
     rows = np.concatenate([np.flatnonzero(finest == name)[:5] for name in set(finest)])
     few, options = sample.train.only(np.sort(rows)), {"encoder": WITH_SLOTS, "device": "cpu"}
     none, five = (EntityTyper(ontology=sample.ontology, **options).fit(t) for t in (None, few))
-    assert five.predictor.config.objective == "choice"
+    assert five.recipe.objective == "choice"
     assert five.evaluate(sample)["macro_f1"] > none.evaluate(sample)["macro_f1"] + 0.05
     codes = {name: f"c{n}" for n, name in enumerate(sample.ontology.types)}
     train, test = (
@@ -136,13 +137,13 @@ def test_five_examples_a_type_improve_on_none_even_under_opaque_names(sample):
         for s in (few, sample.test)
     )
     opaque = EntityTyper(**options).fit(train)
-    assert opaque.predictor.config.objective == "partial" and opaque.evaluate(test)["strict"] > 0.7
+    assert opaque.recipe.objective == "partial" and opaque.evaluate(test)["strict"] > 0.7
 
 
 def test_few_examples_keep_a_share_of_their_change_and_report_the_kept_weights(
     tiny, sample, monkeypatch
 ):
-    monkeypatch.setattr("fgtyping.training.job.names_help", lambda *_: True)
+    monkeypatch.setattr("fgtyping.training.job.name_lift", lambda *_: 1.0)
     train, dev = sample.train.head(40), sample.dev.head(20)
     options = {"encoder": tiny["roberta"], "ontology": sample.ontology, "device": "cpu"}
     none = EntityTyper(**options).fit()
@@ -153,6 +154,4 @@ def test_few_examples_keep_a_share_of_their_change_and_report_the_kept_weights(
     first, last, kept = (t.fitted.network.objective.head.weight for t in (none, whole, part))
     assert not torch.allclose(first, last, atol=1e-3)
     assert torch.allclose(kept, 0.3 * first + 0.7 * last, atol=1e-6)
-    scored = part.evaluation(dev)
-    predicted = scored.predicted("path", scored.best_threshold("path"))
-    assert part.predictor.dev_scores["macro_f1"] == score_marks(scored.gold, predicted)["macro_f1"]
+    assert part.predictor.dev_scores == part.evaluate(dev)

@@ -23,7 +23,7 @@ def test_the_labels_alone_choose_the_span_models_decoder_and_loss(sample, tiny):
     unrepeated = replace(noisy.only(np.sort(rows)), distant=True)
     assert not looks_distant(sample.train, sample.ontology)
     for train, expected in ((noisy, ("path", "partial")), (unrepeated, ("threshold", "plain"))):
-        config = EntityTyper(encoder=tiny["bert"], epochs=1).fit(train, sample.dev).fitted.config
+        config = EntityTyper(encoder=tiny["bert"], epochs=1).fit(train, sample.dev).recipe
         assert (config.decoding, config.objective) == expected
 
 
@@ -74,7 +74,7 @@ def test_the_audit_ranks_planted_errors_first(run, spoiled, tmp_path):
     assert np.mean([row["place"] in planted for row in first]) > 0.6
     table = pd.read_csv(out)
     assert len(table) == len(pd.read_csv(path)) and table["doubt"].is_monotonic_decreasing
-    assert "input itself" in run("audit", path, "--out", path, fails=True)
+    assert "is an input" in run("audit", path, "--out", path, fails=True)
 
 
 def test_the_audit_prints_control_characters_as_text(run, tiny, tmp_path):

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-# %% ../../nbs/datasets/corpora.ipynb #35ae23e0
+# %% ../../nbs/datasets/corpora.ipynb #e6886a0b
 class Address(NamedTuple):
     """Where a file is published. `member` is its path inside an archive."""
 
@@ -37,8 +37,12 @@ def _github(repository: str, commit: str, path: str, sha256: str | None = None) 
     return Address(f"https://raw.githubusercontent.com/{repository}/{commit}/{path}", sha256)
 
 
-_SHIMAOKA = "http://www.cl.ecei.tohoku.ac.jp/~shimaoka/corpus.zip"
-_CHOI = "http://nlp.cs.washington.edu/entity_type/data/ultrafine_acl18.tar.gz"
+_SHIMAOKA = "https://www.cl.ecei.tohoku.ac.jp/~shimaoka/corpus.zip"
+_CHOI = "https://nlp.cs.washington.edu/entity_type/data/ultrafine_acl18.tar.gz"
+_FEWNERD_FILES = (
+    "https://huggingface.co/datasets/DFKI-SLT/few-nerd/resolve/"
+    "205f3e9c9f3577ea2561d43f2f62dc249ab92d5b/supervised"
+)
 _CPPT = "mhtang1995/CPPT", "ac0b5938dde01d12f5fc487cb56aebd54768a1c7"
 _OPEN_ENTITY = "yulinchen99/prompt-typing", "58b1c01c246bd82b53cfc9787dfc838528fcfce8"
 
@@ -135,7 +139,7 @@ _FIGER = Corpus(
     },
 )
 
-# %% ../../nbs/datasets/corpora.ipynb #928a99ea
+# %% ../../nbs/datasets/corpora.ipynb #fbbd8e0f
 _ULTRAFINE = Corpus(
     title="Ultra-Fine",
     credit="The labels are by the crowd workers of Choi et al. (2018).",
@@ -171,9 +175,16 @@ _FEWNERD = Corpus(
     terms="Few-NERD is under CC BY-SA 4.0; see github.com/thunlp/Few-NERD.",
     slice_sentences=10_000,
     sources={
-        "train": Address("https://cloud.tsinghua.edu.cn/f/6293b3d54f954ef8a0b1/?dl=1"),
-        "dev": Address("https://cloud.tsinghua.edu.cn/f/ae245e131e5a44609617/?dl=1"),
-        "test": Address("https://cloud.tsinghua.edu.cn/f/4666d28af98a4e63afb5/?dl=1"),
+        part: Address(f"{_FEWNERD_FILES}/{name}-00000-of-00001.parquet", sha256)
+        for part, name, sha256 in [
+            ("train", "train", "6ccb192b1accd3d1754db2244d18ddf64040357fb5b9076a338ec421a72d7d61"),
+            (
+                "dev",
+                "validation",
+                "d502de918f2a6510179e64bc8b7cfff4e28999188e308f8b0fe75bd71844da66",
+            ),
+            ("test", "test", "b7ad746fcbeb68fcc235ba7142d7c3723ea2dc39930089e947284defecf300c6"),
+        ]
     },
 )
 

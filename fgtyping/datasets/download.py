@@ -16,7 +16,7 @@ from ..base.errors import InputError
 from ..base.folders import cache_folder
 from ..base.progress import announce, progress_bar
 from .corpora import Address
-from .formats import file_rows
+from .formats import read_file
 from .formats.parsing import RowError
 
 # %% ../../nbs/datasets/download.ipynb #5e973c11
@@ -38,10 +38,10 @@ def _retrieve(source: Address, scratch: Path) -> Path:
         raise
     return scratch / source.member
 
-# %% ../../nbs/datasets/download.ipynb #4dabd5ea
+# %% ../../nbs/datasets/download.ipynb #095a53a1
 def _is_corpus(path: Path) -> bool:
     try:
-        return next(file_rows(path), None) is not None
+        return next(read_file(path), None) is not None
     except (InputError, RowError):
         return False
 

@@ -40,13 +40,13 @@ def near_duplicates(types: Collection[str]) -> list[tuple[str, str]]:
             pairs.add(("".join(one), "".join(other)))
     return sorted(pairs)
 
-# %% ../../nbs/datasets/inspection.ipynb #265b814f
+# %% ../../nbs/datasets/inspection.ipynb #97f93a7a
 def inspect_files(
-    files: Mapping[str, Path], *, format: str | None = None, ontology: Ontology | None = None
+    files: Mapping[str, Path], ontology: Ontology | None = None, **reading: Any
 ) -> dict[str, Any]:
     """Counts and likely mistakes over `files`, which are given by the names to report."""
     read = {
-        name: read_split(path, format=format, skip_invalid=True, labelled=False)
+        name: read_split(path, **reading, skip_invalid=True, labelled=False)
         for name, path in files.items()
     }
     named = {name for split, _ in read.values() for name in split.types}
@@ -83,9 +83,9 @@ def inspect_files(
         ],
     }
 
-# %% ../../nbs/datasets/inspection.ipynb #cb2501a5
+# %% ../../nbs/datasets/inspection.ipynb #c9ffacb4
 def inspect_sources(
-    sources: Iterable[str], *, format: str | None = None, ontology: TypeList | None = None
+    sources: Iterable[str], ontology: TypeList | None = None, **reading: Any
 ) -> dict[str, Any]:
     """`inspect_files` over files, folders and named corpora, as they are on disk."""
     files: dict[str, Path] = {}
@@ -94,9 +94,7 @@ def inspect_sources(
         listed = parts.pop("types", None)
         ontology = ontology or listed
         files |= {name_of(path): path for path in parts.values()}
-    return inspect_files(
-        files, format=format, ontology=read_ontology(ontology) if ontology else None
-    )
+    return inspect_files(files, read_ontology(ontology) if ontology else None, **reading)
 
 # %% ../../nbs/datasets/inspection.ipynb #6b575035
 def _section(title: str, lines: list[str], most: int = 20) -> list[str]:

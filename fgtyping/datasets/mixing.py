@@ -16,10 +16,10 @@ from ..base.errors import InputError
 from .cutting import without
 from .loading import Dataset, load_dataset
 from .ontology import Ontology, plain_name
-from .sources import Source
+from .reading import Source
 from .split import Split
 
-# %% ../../nbs/datasets/mixing.ipynb #56551673
+# %% ../../nbs/datasets/mixing.ipynb #e8e9f417
 def _by_name(split: Split, tree: Ontology, corpus: str) -> Split:
     words = ({plain_name(t) for t in tree.with_ancestors(types)} for types in split.type_sets())
     table = split.labelled(map(sorted, words)).table
@@ -48,9 +48,12 @@ def mix_corpora(*sources: Source, exclude: Iterable[Source] = (), **options: Any
     scored = Split.joined(tests)
     dev, whole = without(Split.joined(devs), scored), Split.joined(trains)
     train = without(without(whole, scored), dev)
-    if not (train.types and dev.types):
+    if not train.types:
         raise InputError("Every sentence is in a part that is to be scored. Exclude less.")
     note = f"Dropped {len(whole) - len(train):,} training sentence(s) that are in a dev or test."
     train, dev = (replace(part, judged=judged) for part in (train, dev))
+    held_out = all(data.held_out or not data.dev for data in mixed)
     name = "+".join(data.name for data in mixed)
-    return Dataset(name, "mixed", train, dev, None, Ontology(train.types), (note,))
+    return Dataset(
+        name, "mixed", train, dev, None, Ontology(train.types), (note,), held_out=held_out
+    )

@@ -12,6 +12,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,7 @@ def plain_name(name: str) -> str:
     telling = [part.lower() for part in parts if part and part.lower() != "other"]
     return telling[-1] if telling else "other"
 
-# %% ../../nbs/datasets/ontology.ipynb #36db1911
+# %% ../../nbs/datasets/ontology.ipynb #8824133e
 MAX_DEPTH = 32
 MAX_TYPES = 100_000
 MAX_NAME = 1_000  # characters
@@ -62,6 +63,8 @@ def clean_type(label: str) -> str:
     name = "/".join(part.strip() for part in parts)
     if not name or "//" in name:
         raise InputError(f"the type {label!r} has an empty part")
+    if name.upper() in ("N/A", "#N/A"):
+        raise InputError(f"{label!r} is no type (for a mention of no known type, write [])")
     if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
         raise InputError(f"the type {label!r} holds a character that cannot be shown")
     return name
@@ -72,7 +75,7 @@ def require_few_types(count: int) -> None:
     if count > MAX_TYPES:
         raise InputError(f"there are more than {MAX_TYPES:,} types, which is the limit")
 
-# %% ../../nbs/datasets/ontology.ipynb #3a612a19
+# %% ../../nbs/datasets/ontology.ipynb #0df361ad
 class Ontology:
     """A set of types, closed under ancestors, with each parent before its children."""
 
@@ -93,6 +96,11 @@ class Ontology:
 
     def __repr__(self) -> str:
         return f"Ontology({len(self)} types, {self.levels.max(initial=0)} levels)"
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """The plain values that it is made from."""
+        return {"types": self.types, "parents": self.parents, "descriptions": self.descriptions}
 
     def lineage(self, name: str) -> tuple[str, ...]:
         """A type's ancestors from the root down, by its path and then by `parents`."""

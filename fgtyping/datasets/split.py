@@ -7,6 +7,7 @@ __all__ = ['Split']
 
 # %% ../../nbs/datasets/split.ipynb #e407b201
 import hashlib
+from collections import namedtuple
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,9 +22,9 @@ from scipy.sparse import csr_array
 
 from ..base.errors import InputError
 from .ontology import Ontology
-from .sentences import Mention, Sentence
+from .sentences import Mention, Sentence, with_words
 
-# %% ../../nbs/datasets/split.ipynb #5a827f9a
+# %% ../../nbs/datasets/split.ipynb #fc25c1db
 _MENTION = pa.struct(
     {
         "start": pa.int32(),
@@ -41,9 +42,10 @@ _SENTENCE = pa.struct(
         "document": pa.string(),
     }
 )
+_Hashed = namedtuple("Mention", "start end types entity")  # type: ignore[name-match]  # stored studies hold its hash
 _CHUNK = 10_000  # rows converted to or from Python objects at a time
 
-# %% ../../nbs/datasets/split.ipynb #59dc2499
+# %% ../../nbs/datasets/split.ipynb #9544d982
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
     """Sentences with mentions."""
@@ -56,14 +58,18 @@ class Split:
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sentence], **origin: Any) -> Self:
         """Collect `sentences`, in order. `origin` sets `distant` or `ontology`."""
-        stream, chunks = iter(sentences), [pa.array([], _SENTENCE)]
+        stream = (
+            (s.text, s.word_starts, s.word_ends, [m[:4] for m in s.mentions], s.document)
+            for s in map(with_words, sentences)
+        )
+        chunks = [pa.array([], _SENTENCE)]
         while chunk := list(islice(stream, _CHUNK)):
             chunks.append(pa.array(chunk, _SENTENCE))
         return cls(pa.Table.from_struct_array(pa.concat_arrays(chunks)), **origin)
 
     @classmethod
     def joined(cls, splits: Iterable["Split"]) -> Self:
-        """The sentences of all `splits`, in order."""
+        """The sentences of all `splits`, in order, and nothing that they say of their labels."""
         tables = [cls.from_sentences([]).table, *(split.table for split in splits)]
         return cls(pa.concat_tables(tables).combine_chunks())
 
@@ -178,6 +184,11 @@ class Split:
         digest = hashlib.sha256(repr(self.distant).encode())
         if tree := self.ontology:
             digest.update(ascii((tree.types, tree.parents, tree.descriptions)).encode())
-        for sentence in self:
-            digest.update(ascii(tuple(sentence)).encode())
+        if self.judged:
+            digest.update(ascii(self.judged).encode())
+        for s in self:
+            mentions = [_Hashed(*m[:4]) for m in s.mentions]
+            digest.update(
+                ascii((s.text, s.word_starts, s.word_ends, mentions, s.document)).encode()
+            )
         return digest.hexdigest()[:16]

@@ -6,7 +6,6 @@
 __all__ = ['INSTALL_RECIPE', 'ElmoEncoder']
 
 # %% ../../nbs/encoders/elmo.ipynb #1256f15e
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,7 +25,7 @@ builds one. By hand, in a new environment:
 more-itertools termcolor dill base58 tensorboardX fairscale
   pip install --no-deps allennlp==2.10.1"""
 
-# %% ../../nbs/encoders/elmo.ipynb #34ce8942
+# %% ../../nbs/encoders/elmo.ipynb #49ef94fe
 class ElmoEncoder(Encoder):
     """ELMo, from the user's options (JSON) and weights (HDF5) files."""
 
@@ -47,11 +46,11 @@ class ElmoEncoder(Encoder):
         self.model = elmo._ElmoBiLm(str(options), str(weights))
         self.layers, self.size = self.model.num_layers, self.model.get_output_dim()
         self._hash = file_hash(options)[:8] + file_hash(weights)[:8]
-        self.files = {"options.json": options, "weights.hdf5": weights}
+        self.files = {"options.json": options.read_bytes(), "weights.hdf5": weights.read_bytes()}
 
     def save(self, folder: Path) -> None:
-        for name, path in self.files.items():
-            shutil.copyfile(path, folder / name)
+        for name, content in self.files.items():
+            (folder / name).write_bytes(content)
 
     @property
     def identity(self) -> dict[str, str]:

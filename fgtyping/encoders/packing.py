@@ -6,6 +6,7 @@
 __all__ = ['part_vectors']
 
 # %% ../../nbs/encoders/packing.ipynb #d2a2df08
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -23,8 +24,23 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         return functional.scaled_dot_product_attention(query, key, value, bias.to(key.dtype))
     return torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5).softmax(3) @ value
 
-# %% ../../nbs/encoders/packing.ipynb #d2f1625c
+# %% ../../nbs/encoders/packing.ipynb #a3faf42c
 _LAID_OUT: WeakKeyDictionary[nn.Module, Tensor] = WeakKeyDictionary()
+
+
+def _fused(vectors: Tensor, laid_out: Tensor, bias: Tensor | None, then: str) -> Tensor:
+    fused: Tensor = torch.ops.mkldnn._linear_pointwise(vectors, laid_out, bias, then, [], "none")
+    return fused
+
+
+@cache
+def _can_fuse() -> bool:
+    weight = torch.eye(2, dtype=torch.bfloat16)
+    try:
+        found = _fused(weight, torch.ops.mkldnn._reorder_linear_weight(weight), None, "gelu")
+        return torch.allclose(found, functional.gelu(weight), atol=0.01)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 def _is_settled(layer: Any, vectors: Tensor) -> bool:
@@ -33,15 +49,12 @@ def _is_settled(layer: Any, vectors: Tensor) -> bool:
 
 
 def _dense(layer: Any, vectors: Tensor, then: str = "none") -> Tensor:
-    if not _is_settled(layer, vectors):
+    if not (_is_settled(layer, vectors) and _can_fuse()):
         product: Tensor = layer(vectors)
         return functional.gelu(product) if then == "gelu" else product
     if layer not in _LAID_OUT:
         _LAID_OUT[layer] = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach())
-    fused: Tensor = torch.ops.mkldnn._linear_pointwise(
-        vectors, _LAID_OUT[layer], layer.bias, then, [], "none"
-    )
-    return fused
+    return _fused(vectors, _LAID_OUT[layer], layer.bias, then)
 
 
 def _added(block: Any, vectors: Tensor, residual: Tensor) -> Tensor:
@@ -65,7 +78,7 @@ class _ByHead:
     def unpadded(self, pieces: Tensor) -> Tensor:
         return pieces.reshape(-1, self.shape[3]).index_select(0, self.gather).view(1, -1, self.size)
 
-# %% ../../nbs/encoders/packing.ipynb #0b670542
+# %% ../../nbs/encoders/packing.ipynb #58226774
 def _bias(queries: Tensor, keys: Tensor) -> Tensor:
     """From the owners of each, what hides every slot from all but itself, and padding from all."""
     keys = keys[:, None, None, :]
@@ -79,15 +92,17 @@ def _packed_states(model: Any, packed: Packed[Tensor]) -> Tensor:
         position_ids=packed.positions[None] + first_position,
         token_type_ids=torch.zeros_like(packed.ids[None]),
     )
-    if torch.is_autocast_enabled(hidden.device.type):  # saves a conversion before each product
+    kind = hidden.device.type
+    if torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind):
+        # This saves a conversion before each product.
         hidden = hidden.bfloat16()
     sizes = model.config.num_attention_heads, model.config.hidden_size
     keys = queries = _ByHead(packed.grid, packed.real, *sizes)
     bias = _bias(packed.owners, packed.owners)
-    for layer in model.encoder.layer:
+    for number, layer in enumerate(model.encoder.layer, 1):
         own = layer.attention.self
         key, value = (keys.padded(_dense(part, hidden)) for part in (own.key, own.value))
-        if layer is model.encoder.layer[-1]:
+        if number == len(model.encoder.layer):
             hidden, queries = hidden[:, packed.wanted], _ByHead(packed.asking, packed.asked, *sizes)
             owners = packed.owners.flatten()[packed.real[packed.wanted]]
             bias = _bias(owners[packed.asking], packed.owners)

@@ -18,6 +18,7 @@ from torch import Tensor
 
 from ..base.errors import InputError
 from ..base.files import file_hash, numbered_lines
+from ..base.folders import absolute
 from .passages import SPELLING_VERSION, Encoder, Passage, unescape
 
 # %% ../../nbs/encoders/static.ipynb #4a30383b
@@ -27,7 +28,7 @@ def _vector_lines(path: Path) -> Iterator[tuple[int, str]]:
         if line.strip() and not is_header:
             yield number, line.rstrip(" ")
 
-# %% ../../nbs/encoders/static.ipynb #5541377f
+# %% ../../nbs/encoders/static.ipynb #5cecb1f6
 class StaticEncoder(Encoder):
     """Word vectors that do not depend on the context."""
 
@@ -35,14 +36,22 @@ class StaticEncoder(Encoder):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.path = path
+        self.path = absolute(path)
         self.size = next(_vector_lines(path), (0, ""))[1].count(" ")
         if not self.size:
             raise InputError(f"{path} is not a GloVe or word2vec text file: a word, then numbers.")
         self._hash = file_hash(path)[:16]
 
     def save(self, folder: Path) -> None:
-        shutil.copyfile(self.path, folder / "vectors.txt")
+        if self._is_unchanged():
+            shutil.copyfile(self.path, folder / "vectors.txt")
+            return
+        lines = (f"{word} {' '.join(map(str, vector))}\n" for word, vector in self.table.items())
+        with (folder / "vectors.txt").open("w", encoding="utf-8") as file:
+            file.writelines(lines)
+
+    def _is_unchanged(self) -> bool:
+        return self.path.is_file() and file_hash(self.path)[:16] == self._hash
 
     @property
     def identity(self) -> dict[str, str]:
@@ -51,6 +60,8 @@ class StaticEncoder(Encoder):
     @cached_property
     def table(self) -> dict[str, NDArray[np.float32]]:
         """Each word's vector."""
+        if not self._is_unchanged():
+            raise InputError(f"{self.path} was changed or removed while in use. Put it back.")
         table: dict[str, NDArray[np.float32]] = {}
         for number, line in _vector_lines(self.path):
             word, *numbers = line.rsplit(" ", self.size)

@@ -56,10 +56,10 @@ def ablation_variants(full: dict[str, Any], studies: list[str]) -> dict[str, dic
     }
     return {"floors": floors, **changed}
 
-# %% ../../nbs/experiments/ablation.ipynb #066942cf
+# %% ../../nbs/experiments/ablation.ipynb #55e557fc
 def probe_maps(shown: Split, typer: EntityTyper, train: Split) -> list[Record]:
     """Under seed 0, the attention maps of the first mention in each sentence of `shown`."""
-    firsts = [(s.text, s.mentions[0]) for s in shown] if typer.config.seed == 0 else []
+    firsts = [(s.text, s.mentions[0]) for s in shown] if typer.recipe.seed == 0 else []
     return [vars(typer.explain(text, span=(first.start, first.end))) for text, first in firsts]
 
 

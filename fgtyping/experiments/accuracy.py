@@ -16,9 +16,9 @@ from ..entity_typer import EntityTyper
 from .settings import Settings
 from .study import Filing, Plan
 
-# %% ../../nbs/experiments/accuracy.ipynb #b49e7941
+# %% ../../nbs/experiments/accuracy.ipynb #41cd5431
 def _save_as(prefix: str, typer: EntityTyper, train: Split) -> None:
-    typer.save(f"{prefix}-{typer.config.seed}")
+    typer.save(f"{prefix}-{typer.recipe.seed}")
 
 
 def plan_accuracy(settings: Settings, dataset: Dataset, save: str = "") -> Plan:

@@ -9,17 +9,19 @@ __all__ = ['RECORD_BYTES', 'Cost', 'estimate_cost']
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
 
+from ..datasets.cutting import sampled
 from ..encoders.batches import Examples
 from ..encoders.cache import CachedEncoder
 from ..encoders.passages import Encoder, Passage
 from .runs import Run
 from .study import Plan
 
-# %% ../../nbs/experiments/cost.ipynb #5ccb19de
+# %% ../../nbs/experiments/cost.ipynb #99023576
 RECORD_BYTES = 45_000
 
 
@@ -49,31 +51,35 @@ def _encoding(encoder: Encoder, missing: Sequence[Passage]) -> tuple[float, int]
 
 
 def _seconds_a_mention(run: Run, device: str) -> float:
-    typer, train = run.typer(device), run.train.head(400)
-    typer.config = typer.config.changed(epochs=1)
-    return _seconds(lambda: typer.fit(train, dev=run.dev.head(8))) / len(train.mentions)
+    brief = replace(
+        run,
+        asked=(run.asked or {}) | {"epochs": 1},
+        train=sampled(run.train, 400),
+        dev=run.dev.head(8),
+    )
+    return _seconds(lambda: brief.job(device).run()) / len(brief.train.mentions)
 
-# %% ../../nbs/experiments/cost.ipynb #9a4c23c4
+# %% ../../nbs/experiments/cost.ipynb #326db09d
 def estimate_cost(plans: Iterable[Plan]) -> Cost:
     """The cost of running all of `plans`. Scoring a mention counts as a third of training on it."""
     runs, seconds, size = 0, 0.0, 0
     counted: set[tuple[str, str]] = set()
     for plan in plans:
-        trained = [(run, run.config) for run in plan.pending.values() if run.config]
+        trained = [run for run in plan.pending.values() if run.asked]
         runs, size = runs + len(plan.pending), size + RECORD_BYTES * len(plan.pending)
         if not trained:
             continue
-        first, config = trained[0]
-        encoder = first.encoder(plan.device)
+        first, job = trained[0], trained[0].job(plan.device)
+        encoder, name = job.origin.encoder, job.recipe.encoder
         for split in (first.train, first.dev, first.test):
-            if (config.encoder, split.fingerprint) not in counted:
-                counted.add((config.encoder, split.fingerprint))
+            if (name, split.fingerprint) not in counted:
+                counted.add((name, split.fingerprint))
                 with closing(CachedEncoder(encoder)) as cache:
                     missing = cache.missing(Examples(split).passages()[0])
                 encoding, stored = _encoding(encoder, list(missing.values()))
                 seconds, size = seconds + encoding, size + stored
         rate = _seconds_a_mention(first, plan.device)
-        for run, config in trained:
+        for run in trained:
             train, dev, test = (len(split.mentions) for split in (run.train, run.dev, run.test))
-            seconds += rate * (config.epochs_for(train) * (train + dev / 3) + test / 3)
+            seconds += rate * (run.job(plan.device).recipe.epochs * (train + dev / 3) + test / 3)
     return Cost(runs, seconds / 60, size / 1e9)

@@ -14,8 +14,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..base.destinations import replacing
 from ..base.errors import InputError, require_choice
-from ..base.files import replacing
 from ..scoring.intervals import Estimate
 
 # %% ../../nbs/experiments/results.ipynb #791f7125
@@ -54,7 +54,7 @@ def run_path(folder: Path, key: str) -> Path:
     """Where the run with this key is stored."""
     return folder / "runs" / f"{key}.json"
 
-# %% ../../nbs/experiments/results.ipynb #d7838a66
+# %% ../../nbs/experiments/results.ipynb #d1de9a20
 @dataclass(frozen=True, repr=False)
 class Study:
     """A finished study. `facts` is its `study.json`; `runs` has each variant's records by seed."""
@@ -93,6 +93,11 @@ class Study:
     def results(self) -> pd.DataFrame:
         """A row for each run of each variant, in each group that it belongs to."""
         setting = self.facts["setting"]
+        # The majority class has no seed, and is listed under the first of the others'.
+        seeds = (
+            run["config"]["seed"] for runs in self.runs.values() for run in runs if run["config"]
+        )
+        first_seed = next(seeds, 0)
         return pd.DataFrame(
             {
                 "dataset": setting["dataset"],
@@ -100,18 +105,18 @@ class Study:
                 "encoder": (run["config"] or {}).get("encoder", ""),
                 "study": group,
                 "variant": variant,
-                "seed": seed,
+                "seed": (run["config"] or {"seed": first_seed})["seed"],
                 **run["decoders"][run["decoding"]]["scores"],
                 **run["areas"],
                 **{f"level_{level}": value for level, value in run["levels"].items()},
                 "decoding": run["decoding"],
                 "threshold": run["decoders"][run["decoding"]]["threshold"],
                 **{name: run.get(name) for name in ("best_epoch", "mean_steps", "seconds")},
-                "run": self.facts["variants"][variant][seed],
+                "run": self.facts["variants"][variant][number],
             }
             for group, variants in self.facts["groups"].items()
             for variant in variants
-            for seed, run in enumerate(self.runs[variant])
+            for number, run in enumerate(self.runs[variant])
         )
 
     def summary(self) -> pd.DataFrame:

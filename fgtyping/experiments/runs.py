@@ -10,8 +10,9 @@ import platform
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,7 @@ from ..base.hardware import choose_device, describe
 from ..datasets.cutting import clusters
 from ..datasets.ontology import Ontology, leaves, with_ancestors
 from ..datasets.split import Split
-from ..dsam import DSAMConfig
-from ..encoders import frozen_encoder
 from ..encoders.batches import Examples
-from ..encoders.passages import Encoder
 from ..entity_typer import EntityTyper
 from .results import HEADLINE, RESAMPLE_UNIT, Record
 from fgtyping.metrics import (
@@ -35,12 +33,14 @@ from fgtyping.metrics import (
     tally,
 )
 from ..models.predictor import Fitted
-from ..models.recipe import Config
+from ..models.recipe import Recipe
 from ..scoring.calibration import calibration_error
 from ..scoring.decoding import DECODERS
-from ..scoring.evaluation import Evaluation
+from ..scoring.evaluation import Evaluation, best_epoch
 from ..scoring.intervals import resampled_scores
-from ..training.loop import best_epoch
+from ..training.job import Job, prepare
+from ..training.keys import key_of
+from ..training.options import Asked
 
 # %% ../../nbs/experiments/runs.ipynb #5f408b25
 def _decoded(test: Split, gold: Marks, predicted: Marks) -> Record:
@@ -98,20 +98,17 @@ def _majority(train: Split, test: Split) -> Record:
     scored = Evaluation(test, tree, np.ones((len(test.mentions), len(tree))))
     return _test_scores(train, test, scored, "threshold", dict.fromkeys(DECODERS, 0.5))
 
-# %% ../../nbs/experiments/runs.ipynb #b52ce6a4
+# %% ../../nbs/experiments/runs.ipynb #cc2e5ec3
 Probe = Callable[[EntityTyper, Split], Any]
 
 
-def _settings(fitted: Fitted) -> Record:
-    config = fitted.config
-    settings: Record = asdict(config) | asdict(fitted.schedule) | {"fine_tune": config.tunes}
-    model = {k: v.__name__ if isinstance(v, type) else v for k, v in settings["model"].items()}
-    return settings | {"model": {"class": type(config.model).__name__, **model}}
+def _settings(recipe: Recipe) -> Record:
+    model = {k: v.__name__ if isinstance(v, type) else v for k, v in vars(recipe.model).items()}
+    return recipe.settings() | {"model": {"class": type(recipe.model).__name__, **model}}
 
 
 def _calibration(fitted: Fitted, scored: Evaluation) -> Record:
-    decoding, after = fitted.config.decoding, scored.probabilities()
-    marks = scored.gold, scored.predicted(decoding, fitted.thresholds[decoding], fitted.min_score)
+    after, marks = scored.probabilities(), (scored.gold, fitted.predicted(scored))
     errors = {"before": fitted.calibration.undo(after), "after": after}
     return fitted.calibration._asdict() | {
         k: calibration_error(*marks, p) for k, p in errors.items()
@@ -120,43 +117,38 @@ def _calibration(fitted: Fitted, scored: Evaluation) -> Record:
 
 @dataclass(frozen=True)
 class Run:
-    """A configuration and its data. No `config` means the majority class."""
+    """Some options and their data. With no options, it is the majority class."""
 
-    config: Config | None
+    asked: Asked | None
     train: Split
     dev: Split
     test: Split
     probe: Probe | None = None
 
-    def typer(self, device: str) -> EntityTyper:
-        """The untrained typer."""
-        return EntityTyper(device=device, progress=False, **vars(self.config))
+    def job(self, device: str) -> Job:
+        """Its training, with the recipe settled."""
+        return prepare(self.asked or {}, self.train, self.dev, choose_device(device))
 
-    def encoder(self, device: str) -> Encoder:
-        """The encoder as pretrained."""
-        config = self.config or Config()
-        return frozen_encoder(config.encoder, config.encoder_layers, choose_device(device))
+    def key(self, device: str) -> str:
+        """The name under which it is stored. Variants that come to one recipe get one key."""
+        return key_of(self.job(device).key if self.asked else self.train, self.test, self.probe)
 
     def measure(self, device: str) -> Record:
         """Train, score and describe."""
-        if self.config is None:
+        if self.asked is None:
             return {"config": None, **_majority(self.train, self.test)}
-        started = time.perf_counter()
-        typer = self.typer(device).fit(self.train, dev=self.dev)
-        fitted, scored = typer.fitted, typer.evaluation(self.test, cached=True)
-        decoding, curve = fitted.config.decoding, fitted.curve
+        started, job = time.perf_counter(), self.job(device)
+        identity, fitted = job.origin.encoder.identity, job.run()
+        recipe, curve, scored = job.recipe, fitted.curve, fitted.evaluation(self.test, cached=True)
         scores = _test_scores(
-            self.train, self.test, scored, decoding, fitted.thresholds, fitted.min_score
+            self.train, self.test, scored, recipe.decoding, fitted.thresholds, fitted.min_score
         )
-        model, steps = self.config.model, 1.0
-        if isinstance(model, DSAMConfig):
-            lengths = Examples(self.test).lengths.tolist()
-            steps = float(np.mean([len(model.segments(length)) for length in lengths]))
+        steps = fmean(map(recipe.model.steps, Examples(self.test).lengths.tolist()))
         libraries = ("fgtyping", "torch", "transformers", "accelerate", "scikit-learn")
         return {
-            "config": _settings(fitted),
-            "encoder": self.encoder(device).identity,
-            "device": describe(typer.device),
+            "config": _settings(recipe),
+            "encoder": identity,
+            "device": describe(fitted.device),
             "versions": {"Python": platform.python_version(), **{n: version(n) for n in libraries}},
             "curve": [
                 {k: round(point[k], 5) for k in ("epoch", "loss", *HEADLINE)} for point in curve
@@ -165,6 +157,8 @@ class Run:
             "mean_steps": steps,
             "calibration": _calibration(fitted, scored),
             **scores,
-            "probe": self.probe(typer, self.train) if self.probe else None,
+            "probe": self.probe(EntityTyper.around(fitted, device), self.train)
+            if self.probe
+            else None,
             "seconds": round(time.perf_counter() - started, 1),
         }

@@ -7,6 +7,7 @@ __all__ = ['QUICK_MODELS', 'SENTENCE', 'Explorer']
 
 # %% ../../nbs/exploring/explorer.ipynb #b506c62b
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
@@ -14,9 +15,10 @@ import ipywidgets
 import numpy as np
 
 from ..base.errors import InputError
+from ..base.progress import announce
 from ..datasets.loading import Dataset, load_dataset
+from ..datasets.reading import Source
 from ..datasets.sentences import from_text
-from ..datasets.sources import Source
 from ..encoders import SMALL_ENCODER
 from ..entity_typer import EntityTyper
 from . import views
@@ -25,7 +27,7 @@ from .panels import Panel, choice, page_number, type_choice
 from ..models.predictor import Fitted
 from ..pan import MAX_BAG, BagAttention, entities
 
-# %% ../../nbs/exploring/explorer.ipynb #fee5a4ec
+# %% ../../nbs/exploring/explorer.ipynb #521ef509
 QUICK_MODELS: dict[str, dict[str, Any]] = {
     "DSAM": {"model": "dsam"},
     "Attentive + PAN-A": {"model": "attentive", "objective": "pan-a"},
@@ -42,20 +44,25 @@ class Explorer:
     def __init__(self, dataset: Dataset, typers: Mapping[str, EntityTyper]) -> None:
         if not typers:
             raise InputError("Give at least one trained typer, as in {'mine': typer}.")
+        if not dataset.dev:
+            announce("The data can spare no dev part, so these panels show the training sentences.")
+            dataset = replace(dataset, dev=dataset.train)
         self.dataset, self.typers = dataset, dict(typers)
         self.outcomes = {name: Outcomes(typer, dataset.dev) for name, typer in typers.items()}
         self._gold_types = sorted(dataset.ontology.with_ancestors(dataset.dev.types))
 
     @classmethod
     def quick(cls, dataset: Source = "sample", saved: str | PathLike[str] | None = None) -> Self:
-        """An explorer of the first sentences of `dataset`, with the `saved` typer if given."""
+        """An explorer of a sample of `dataset`, with the `saved` typer if given."""
         typers = {str(saved): EntityTyper.load(saved)} if saved else {}
-        data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-        data = data.limited(train=2000, scored=1000)
+        data = load_dataset(dataset, device="cpu").limited(train=2000, scored=1000)
+        data = replace(
+            data, held_out=False
+        )  # the panels show dev, so training must not take it back
         for name, options in QUICK_MODELS.items():
             untrained = EntityTyper(encoder=SMALL_ENCODER, progress=False, **options)
-            typers[name] = untrained.fit(data)
-        return cls(data, typers)
+            typers[name] = untrained.fit(replace(data, notes=()))
+        return cls(data.announce_notes(), typers)
 
     def types(self) -> Panel:
         """The type tree with counts and scores, beside the mentions of one type."""
@@ -76,8 +83,9 @@ class Explorer:
         box.continuous_update = False
 
         def list_words(_: object = None) -> None:
-            _, starts, ends, *_ = from_text(box.value)
-            words = [(box.value[s:e], (s, e)) for s, e in zip(starts, ends, strict=True)]
+            cut = from_text(box.value)
+            spans = zip(cut.word_starts, cut.word_ends, strict=True)
+            words = [(box.value[start:end], (start, end)) for start, end in spans]
             named = [n for n, (word, _) in enumerate(words) if n and word[0].isupper()]
             last.options = first.options = words
             last.index = first.index = (named or [0])[0] if words else None

@@ -35,15 +35,14 @@ def quoted(split: Split, row: int, width: int = 90) -> Quoted:
         after = after.rsplit(" ", 1)[0] + " …"
     return Quoted(before, text[start:end], after)
 
-# %% ../../nbs/exploring/outcomes.ipynb #6f01546c
+# %% ../../nbs/exploring/outcomes.ipynb #2c110e12
 class Outcomes:
     """`typer`'s answers on `split`. `gold` and `predicted` are `[mention, type]` over `tree`."""
 
     def __init__(self, typer: EntityTyper, split: Split) -> None:
-        scored, known = typer.evaluation(split), typer.predictor
-        decoding = known.config.decoding
+        scored = typer.evaluation(split)
         self.tree, self.gold = scored.tree, scored.gold
-        self.predicted = scored.predicted(decoding, known.thresholds[decoding], known.min_score)
+        self.predicted = typer.predictor.predicted(scored)
         lowest = np.where(self.predicted, scored.probabilities(), 1).min(1)
         self.confidence = lowest * self.predicted.any(1)
         self.right = (self.gold == self.predicted).all(1)

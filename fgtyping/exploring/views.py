@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from ..base.display import template
+from ..base.templates import template
 from ..datasets.ontology import Ontology
 from ..datasets.split import Split
 from ..encoders.batches import Rows

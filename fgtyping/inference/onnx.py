@@ -6,6 +6,7 @@
 __all__ = ['ONNX_KINDS', 'Exported', 'export']
 
 # %% ../../nbs/inference/onnx.ipynb #a860453e
+import hashlib
 import json
 import logging
 import warnings
@@ -14,14 +15,14 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from ..base.errors import InputError, require_packages
+from ..base.errors import require_packages
 from ..base.hardware import two_at_a_time
 from ..datasets.sentences import Mention, from_text
 from ..datasets.split import Split
@@ -29,12 +30,17 @@ from ..encoders.batches import Examples, Rows
 from ..encoders.layout import Packed, packs
 from ..encoders.subwords import Vocabulary
 from ..metrics import Floats
-from ..models.objectives import Objective
+from ..models.network import Traceable
 from ..models.predictor import Fitted, Predictor
-from ..models.span import SpanModel, slot_of
+from ..models.recipe import Recipe
+from ..models.span import SpanConfig
 
-# %% ../../nbs/inference/onnx.ipynb #f012bcfd
+# %% ../../nbs/inference/onnx.ipynb #91817e82
 ONNX_KINDS = {False: "onnx", True: "onnx-int8"}
+
+
+def _wording(recipe: Recipe) -> str | None:
+    return cast(SpanConfig, recipe.model).wording
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +72,7 @@ class Exported(Predictor):
             raise ValueError(f"ONNX Runtime cannot read the model: {error}") from error
 
     def probabilities(self, split: Split, *, cached: bool = False) -> Floats:
-        examples, slot = Examples(split), slot_of(self.config.model)
+        examples, slot = Examples(split), _wording(self.recipe)
         values = np.empty((len(examples), len(self.ontology)), dtype=np.float32)
         names = [found.name for found in self.session.get_inputs()]
 
@@ -77,6 +83,9 @@ class Exported(Predictor):
 
         two_at_a_time(fill, examples.in_order_of_length())
         return values
+
+    def weights_hash(self) -> str:
+        return hashlib.sha256(self.model).hexdigest()
 
     def write(self, weights: Path, encoder: Path) -> None:
         weights.with_suffix(".onnx").write_bytes(self.model)
@@ -96,23 +105,14 @@ class Exported(Predictor):
         exported.session.get_inputs()  # a damaged model is refused now, not at its first use
         return exported
 
-# %% ../../nbs/inference/onnx.ipynb #a673e9f3
-class _Whole(nn.Module):
-    def __init__(self, model: SpanModel, objective: Objective) -> None:
-        super().__init__()
-        self.model, self.objective = model, objective
-
-    def forward(self, *arrays: Tensor) -> Tensor:
-        return self.objective.probabilities(self.model.reading(self.model.read(Packed(*arrays))))
-
-
-def _trace(whole: _Whole, path: Path) -> None:
+# %% ../../nbs/inference/onnx.ipynb #bb7053ec
+def _trace(whole: Traceable, slot: str | None, path: Path) -> None:
     texts = ["Henrik Ibsen left Oslo in the spring of that year.", "The long ferry ride ended."]
     split = Split.from_sentences(
         from_text(text, [Mention(0, 12), Mention(13, 22)]) for text in texts
     )
     spans = Examples(split).select(np.arange(4))
-    [packed], _ = packs(whole.model.encoder.vocabulary, spans, whole.model.slot)
+    [packed], _ = packs(whole.encoder.vocabulary, spans, slot)
     free = torch.export.Dim.AUTO
     program: Any = torch.onnx.export(
         whole,
@@ -162,22 +162,21 @@ def _quantise(encoder: nn.Module) -> None:
         if isinstance(layer, nn.Linear):
             encoder.set_submodule(name, _Int8Linear(layer))
 
-# %% ../../nbs/inference/onnx.ipynb #3bac9ae9
+# %% ../../nbs/inference/onnx.ipynb #03ced790
 def export(fitted: Fitted, *, int8: bool = False) -> Exported:
     """`fitted` as an ONNX model."""
-    if not isinstance(fitted.network.pretrained, SpanModel):
-        raise InputError("Only the span model can be exported. Distill this typer into one first.")
+    traceable = fitted.network.traceable()
     require_packages("onnx", "onnx", "onnxruntime", "onnxscript")
-    whole = deepcopy(_Whole(fitted.network.pretrained, fitted.network.objective)).float().cpu()
+    whole = deepcopy(traceable).float().cpu()
     if int8:
-        _quantise(whole.model.encoder)
+        _quantise(whole.encoder)
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         path, level = Path(scratch, "model.onnx"), logging.root.manager.disable
         logging.disable(logging.WARNING)
         try:
-            _trace(whole.eval(), path)
+            _trace(whole.eval(), _wording(fitted.recipe), path)
         finally:
             logging.disable(level)
         model = path.read_bytes()
-    vocabulary = replace(whole.model.encoder.vocabulary)
+    vocabulary = replace(whole.encoder.vocabulary)
     return Exported(model=model, vocabulary=vocabulary, int8=int8, **fitted.facts())

@@ -6,20 +6,26 @@
 __all__ = ['SHOWN', 'TypedMention', 'Predictions']
 
 # %% ../../nbs/inference/results.ipynb #fcb775bf
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..base.display import template
-from ..datasets.reading import Entry
-from ..datasets.writing import output, table_delimiter, write_table
+from ..base.destinations import claimed
+from ..base.errors import InputError
+from ..base.templates import template
+from ..datasets.formats.parsing import Fields, mention_fields
+from ..datasets.formats.tables import TABLE_COLUMNS, table_row
+from ..datasets.reading import Source, is_frame
+from ..datasets.sentences import Mention, Sentence
+from ..datasets.writing import DELIMITERS, output_format, write_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/inference/results.ipynb #2d860c6d
+# %% ../../nbs/inference/results.ipynb #1bcf8612
 @dataclass(frozen=True)
 class TypedMention:
     """A mention with its types, and probabilities for those and the `top_k` best."""
@@ -32,42 +38,64 @@ class TypedMention:
     sentence: str = field(repr=False)
     characters: tuple[int, int] = field(repr=False)  # its span in `sentence`
     fields: Mapping[str, Any] = field(repr=False)  # whatever else the input said of it
+    label: Hashable = field(default=None, repr=False, compare=False)  # of its row in a DataFrame
 
-# %% ../../nbs/inference/results.ipynb #2510c791
+# %% ../../nbs/inference/results.ipynb #bd1d7de3
 SHOWN = 50  # mentions drawn in Jupyter
 
 
 class Predictions(list[TypedMention]):
     """A typed mention for each one in the input, in its order."""
 
-    def __init__(self, entries: Iterable[Entry] = (), index: "pd.Index | None" = None) -> None:
-        self._index = index
-        for entry in entries:
-            for found in entry.mentions:
-                span, fields = (found.start, found.end), {**entry.fields, **found.fields}
-                typed = list(found.types or ()), fields.pop("scores")
-                name, (start, end) = entry.text[slice(*span)], found.tokens or span
-                self.append(TypedMention(name, start, end, *typed, entry.text, span, fields))
+    def __init__(self, typed: Iterable[Sentence] = (), source: Source = None) -> None:
+        self._levels = source.index.names if is_frame(source) else None
+        self._read = [Path(source)] if isinstance(source, PathLike) else []
+        for s, label in zip(typed, source.index if self._levels else repeat(None), strict=False):
+            for m in s.mentions:
+                span, fields = (m.start, m.end), {**s.fields, **mention_fields(m)}
+                answer = list(m.types or ()), m.scores or {}
+                fields.pop("scores", None)
+                self.append(
+                    TypedMention(
+                        s.text[slice(*span)],
+                        *(m.tokens or span),
+                        *answer,
+                        s.text,
+                        span,
+                        fields,
+                        label,
+                    )
+                )
+
+    def _rows(self, *, whole: bool) -> Iterator[Fields]:
+        for m in self:
+            found = Mention(*m.characters, m.types, fields=m.fields, scores=m.scores)
+            yield table_row(Sentence(m.sentence), found, whole=whole)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each mention, with the input's other columns and, if it had one, its index."""
         import pandas as pd
 
-        columns = ["text", "mention", "start", "end", "types", "scores"]
-        values = ((m.sentence, m.text, *m.characters, m.types, m.scores) for m in self)
-        own = pd.DataFrame(values, columns=columns)
-        others = pd.DataFrame([m.fields for m in self]).drop(columns=columns, errors="ignore")
-        table = own.join(others)
-        return table if self._index is None else table.set_axis(self._index)
-
-    def to_table(self) -> "pd.DataFrame":
-        """`to_frame`, with each mention's types as one cell of a CSV file."""
-        return self.to_frame().assign(types=["|".join(m.types) or "[]" for m in self])
+        # As objects, the rows of a long text share it.
+        rows = list(self._rows(whole=True))
+        table = pd.DataFrame(
+            rows, columns=None if rows else [*TABLE_COLUMNS, "scores"], dtype=object
+        )
+        table = table[["text"]].join(table.drop(columns="text").infer_objects())
+        if not self._levels:
+            return table
+        labels = [m.label if self._levels[1:] else (m.label,) for m in self]
+        index = pd.MultiIndex.from_tuples(labels, names=self._levels)
+        return table.set_axis(index if self._levels[1:] else index.get_level_values(0))
 
     def to_csv(self, path: str | PathLike[str]) -> None:
         """Save a table that a spreadsheet opens as text, and that `fit` can read."""
-        with output(Path(path)) as stream:
-            write_table(self.to_table(), stream, table_delimiter(Path(path)) or ",")
+        if output_format(path := Path(path).expanduser(), "csv") not in DELIMITERS:
+            raise InputError(
+                f"to_csv writes a table. End the name in .csv or .tsv, not {path.name}."
+            )
+        with claimed(path, self._read):
+            write_rows(list(self._rows(whole=False)), path)
 
     def _repr_html_(self) -> str:
         return template("predictions.html").render(mentions=self[:SHOWN], total=len(self))

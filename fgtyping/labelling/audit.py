@@ -6,8 +6,9 @@
 __all__ = ['Places', 'held_out_probabilities', 'ranked_labels', 'audit', 'describe_doubt']
 
 # %% ../../nbs/labelling/audit.ipynb #8a822488
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,23 +17,21 @@ import torch
 from ..base.errors import InputError, require_counts
 from ..base.hardware import choose_device
 from ..base.progress import progress_bar
-from ..datasets.cutting import set_dev_aside
-from ..datasets.formats.parsing import Found
 from ..datasets.loading import training_part
 from ..datasets.ontology import Ontology
-from ..datasets.reading import Reader, collect
+from ..datasets.reading import Reader, Source, collect
 from ..datasets.sentences import Mention
-from ..datasets.sources import Source
 from ..datasets.split import Split
 from ..datasets.type_lists import TypeList, read_ontology
+from ..mention_model import ModelConfig
 from ..metrics import Floats
-from ..models.recipe import Config
 from ..scoring.decoding import best_path
-from ..training.job import fit
+from ..training.job import prepare, require_contrast, training_data
+from ..training.options import Asked, Options, checked
 
-# %% ../../nbs/labelling/audit.ipynb #b408a0a8
+# %% ../../nbs/labelling/audit.ipynb #0ad058d0
 def held_out_probabilities(
-    split: Split, tree: Ontology, config: Config, folds: int, device: torch.device
+    split: Split, tree: Ontology, asked: Asked, folds: int, device: torch.device
 ) -> Floats:
     """`[mention, type]`, each row from a model that never saw that mention's name."""
     name, distinct = pd.factorize(np.array(split.names(), dtype=object))
@@ -41,13 +40,14 @@ def held_out_probabilities(
             f"An audit needs 2 or more folds, and as many different names. There are {folds} "
             f"folds and {len(distinct)} name(s)."
         )
-    fold = np.random.default_rng(config.seed).permutation(len(distinct))[name] % folds
+    require_contrast(split, tree)
+    fold = np.random.default_rng(asked.get("seed", 0)).permutation(len(distinct))[name] % folds
     probabilities = np.empty((len(name), len(tree)), dtype=np.float32)
     with progress_bar("Auditing", folds, unit=" folds") as bar:
         for number in range(folds):
             held, rest = np.flatnonzero(fold == number), np.flatnonzero(fold != number)
-            parts = set_dev_aside(split.only(rest))
-            fitted = fit(config, *parts, device, ontology=tree, progress=False)
+            data = training_data(split.only(rest))
+            fitted = prepare(asked, data.train, data.dev, device, ontology=tree).run()
             probabilities[held] = fitted.probabilities(split.only(held), cached=True)
             bar.update()
     return probabilities
@@ -73,11 +73,11 @@ def ranked_labels(split: Split, tree: Ontology, probabilities: Floats) -> pd.Dat
     }
     return pd.DataFrame(table).sort_values(["doubt", "row"], ascending=[False, True])
 
-# %% ../../nbs/labelling/audit.ipynb #cf78c8eb
+# %% ../../nbs/labelling/audit.ipynb #a727d8fe
 Places = dict[tuple[object, ...], str]
 
 
-def _key(text: str, mention: Mention | Found) -> tuple[object, ...]:
+def _key(text: str, mention: Mention) -> tuple[object, ...]:
     return text, mention.start, mention.end, *(mention.types or ())
 
 
@@ -85,10 +85,10 @@ def _read(data: Source, **reading: Any) -> tuple[Split, Places]:
     if isinstance(part := training_part(data, **reading), Split):
         return part, {}
     reader = Reader(**reading)
-    entries = list(reader.entries(part))
+    rows = list(reader.sentences(part))
     reader.announce_skipped()
-    places = {_key(e.text, m): e.place for e in reversed(entries) for m in e.mentions}
-    return replace(collect(entries), ontology=reader.ontology), places
+    places = {_key(s.text, m): s.place for s in reversed(rows) for m in s.mentions}
+    return replace(collect(rows), ontology=reader.ontology), places
 
 
 def _mention_table(split: Split, places: Places) -> pd.DataFrame:
@@ -97,30 +97,33 @@ def _mention_table(split: Split, places: Places) -> pd.DataFrame:
         for s in split
         for m in s.mentions
     )
-    return pd.DataFrame(rows, columns=["place", "mention", "start", "end", "text"])
+    table = pd.DataFrame(rows, columns=["place", "mention", "start", "end", "text"], dtype=object)
+    return table.astype({"start": int, "end": int})  # as objects, the rows of a long text share it
 
-# %% ../../nbs/labelling/audit.ipynb #3dbcfa78
+# %% ../../nbs/labelling/audit.ipynb #811d9294
 def audit(
     data: Source,
     *,
     folds: int = 3,
+    model: str | ModelConfig = "dsam",
     ontology: TypeList | None = None,
     device: str = "auto",
     format: str | None = None,
+    columns: str | Mapping[str, object] | None = None,
     skip_invalid: bool = False,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> pd.DataFrame:
     """Every label of `data`, the most doubtful first. `options` are those of `EntityTyper`."""
     require_counts(folds=folds)
-    config, given = Config().changed(**options), ontology and read_ontology(ontology)
-    split, places = _read(data, format=format, skip_invalid=skip_invalid, ontology=given)
-    if not split.types:
-        raise InputError("No mention has a type, so there is nothing to audit.")
+    asked, given = checked(model, **options), None if ontology is None else read_ontology(ontology)
+    split, places = _read(
+        data, format=format, columns=columns, skip_invalid=skip_invalid, ontology=given
+    )
     tree = (split.ontology or Ontology(())).extended(split.types)
-    probabilities = held_out_probabilities(split, tree, config, folds, choose_device(device))
+    probabilities = held_out_probabilities(split, tree, asked, folds, choose_device(device))
     table = ranked_labels(split, tree, probabilities).join(_mention_table(split, places), on="row")
-    columns = ["place", "mention", "label", "doubt", "suggestion", "start", "end", "text"]
-    return table[columns].reset_index(drop=True)
+    shown = ["place", "mention", "label", "doubt", "suggestion", "start", "end", "text"]
+    return table[shown].reset_index(drop=True)
 
 # %% ../../nbs/labelling/audit.ipynb #0d7d8b2b
 def describe_doubt(row: dict[str, Any]) -> str:

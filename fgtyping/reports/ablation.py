@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..base.display import Explanation
 from ..datasets.ontology import leaves
 from ..experiments.published import published
 from ..experiments.results import HEADLINE, Study
+from ..inference.explanations import Explanation
 from . import figures
 from .document import Document
 from .sections import begin, curves_section, finish, training_section

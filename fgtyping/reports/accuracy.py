@@ -18,19 +18,19 @@ from fgtyping.reports.sections import (
     curves_section,
     finish,
     published_section,
-    training_data,
+    trained_on,
     training_section,
 )
 from .tables import Cells, percent, score_cells
 
-# %% ../../nbs/reports/accuracy.ipynb #14e69ef1
+# %% ../../nbs/reports/accuracy.ipynb #3ad8e3c8
 def _scores(study: Study) -> list[Cells]:
     model = study.facts["baseline"]
     runs = study.runs[model]
     return [
         {
             "Decoding": DECODER_NAMES[decoding] + " (default)" * (decoding == runs[0]["decoding"]),
-            "Training data": training_data(study),
+            "Training data": trained_on(study),
             "Seeds": len(runs),
             **score_cells(study, model, decoding=decoding),
         }

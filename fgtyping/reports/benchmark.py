@@ -18,12 +18,12 @@ from fgtyping.reports.sections import (
     curves_section,
     finish,
     published_section,
-    training_data,
+    trained_on,
     training_section,
 )
 from .tables import percent, score_cells, score_row
 
-# %% ../../nbs/reports/benchmark.ipynb #36fe7d92
+# %% ../../nbs/reports/benchmark.ipynb #3396dcd6
 def _measured(document: Document, study: Study) -> None:
     variants, bagged = list(study.runs), study.facts["details"]["bagged_share"]
     decoding = study.runs["DSAM"][0]["decoding"]
@@ -37,7 +37,7 @@ def _measured(document: Document, study: Study) -> None:
         if "DSAM + AN" in variants
         else "With bags of one sentence AN and PAN are plain training, so they were not run.",
     )
-    data = training_data(study)
+    data = trained_on(study)
     document.table(
         [{"Model": v, "Training data": data, **score_row(study, v)} for v in variants], 2
     )

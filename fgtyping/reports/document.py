@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from ..base.display import template
+from ..base.templates import template
 
 # %% ../../nbs/reports/document.ipynb #4caec498
 class Markdown(str):

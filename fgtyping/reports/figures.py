@@ -18,8 +18,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from ..base.display import Explanation
 from ..experiments.results import Study
+from ..inference.explanations import Explanation
 from ..scoring.intervals import Estimate
 
 # %% ../../nbs/reports/figures.ipynb #b1943160

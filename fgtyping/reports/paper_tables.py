@@ -15,7 +15,7 @@ import pandas as pd
 from ..experiments.published import PAPERS, published
 from ..experiments.results import HEADLINE, Study
 from .document import Document
-from .sections import training_data
+from .sections import trained_on
 from .tables import LABELS, percent, score_cells
 
 # %% ../../nbs/reports/paper_tables.ipynb #3dde4e5c
@@ -93,7 +93,7 @@ def _captioned_tables(corpora: Corpora) -> Iterator[tuple[str, pd.DataFrame]]:
         captions = {f"{title}: measured": measured, f"{title}: published": given}
         yield from ((caption, frame) for caption, frame in captions.items() if not frame.empty)
 
-# %% ../../nbs/reports/paper_tables.ipynb #81cb007e
+# %% ../../nbs/reports/paper_tables.ipynb #fd312b70
 def _latex(caption: str, frame: pd.DataFrame) -> str:
     styled = frame.style.format(escape="latex")
     styled.format_index(escape="latex", axis=0).format_index(escape="latex", axis=1)
@@ -116,7 +116,7 @@ def write_paper_tables(corpora: Corpora, folder: Path) -> None:
     for label, studies in corpora.items():
         study = next(iter(studies.values()))
         notes.append(
-            f"{label} here: {training_data(study)}; {study.facts['setting']['encoder']}, frozen."
+            f"{label} here: {trained_on(study)}; {study.facts['setting']['encoder']}, frozen."
         )
     document.paragraph(notes[0])
     document.bullets(notes[1:])

@@ -17,7 +17,7 @@ from ..experiments.claims import VERDICTS, Verdict, claims, judge
 from ..experiments.results import Study
 from .document import Document, Markdown, bold
 from .paper_tables import Corpora, write_paper_tables
-from .sections import training_data
+from .sections import trained_on
 from .tables import Cells, percent, with_margin
 
 # %% ../../nbs/reports/summary.ipynb #968dbc82
@@ -42,7 +42,7 @@ def stored_corpora(folder: Path) -> Corpora:
         )
     return corpora
 
-# %% ../../nbs/reports/summary.ipynb #9bdd100a
+# %% ../../nbs/reports/summary.ipynb #f6707f44
 def _verdict_row(found: Verdict) -> Cells:
     claim, open_question = found.claim, found.verdict in ("inconclusive", "not testable")
     verdict = f"{found.verdict}: {claim.obstacle}" if claim.obstacle else found.verdict
@@ -76,9 +76,9 @@ def _method(document: Document) -> None:
     )
 
 
-def write_summary(folder: Path) -> Document:
+def write_summary(folder: str | Path) -> Document:
     """Write `README.md`, `tables.md` and `tables.tex` for the studies under `folder`."""
-    corpora = stored_corpora(folder)
+    corpora = stored_corpora(folder := Path(folder))
     if not corpora:
         raise InputError(f"{folder} has no study of a benchmark corpus. Run one first.")
     verdicts = {label: judge(claims(studies)) for label, studies in corpora.items()}
@@ -104,7 +104,7 @@ def write_summary(folder: Path) -> Document:
         ]
         document.heading(label)
         document.paragraph(
-            f"Training data: {training_data(first)}. Encoder: {first.facts['setting']['encoder']},",
+            f"Training data: {trained_on(first)}. Encoder: {first.facts['setting']['encoder']},",
             f"frozen. Preset: {first.facts['setting']['preset']}.",
             Markdown(f"Reports: {', '.join(links)}."),
         )

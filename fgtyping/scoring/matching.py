@@ -13,23 +13,23 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..datasets.ontology import Ontology
-from ..datasets.reading import Entry
+from ..datasets.sentences import Sentence
 from ..datasets.split import Split
 from ..metrics import f1, scores_from, tally
 
-# %% ../../nbs/scoring/matching.ipynb #86cd28f6
+# %% ../../nbs/scoring/matching.ipynb #2511db1f
 def _shown(text: str, start: int, end: int) -> str:
     return f"{text[start:end]!r:.60} in {text[max(start - 30, 0) : end + 30]!r:.130}"
 
 
-def matched(gold: Split, predicted: Iterable[Entry], name: str) -> list[Sequence[str]]:
+def matched(gold: Split, predicted: Iterable[Sentence], name: str) -> list[Sequence[str]]:
     """The predicted types of each gold mention. `name` is the predictions' file."""
     waiting: defaultdict[tuple[str, int, int], deque[tuple[str, Sequence[str]]]] = defaultdict(
         deque
     )
-    for entry in predicted:
-        for found in entry.mentions:
-            waiting[entry.text, found.start, found.end].append((entry.place, found.types or []))
+    for answer in predicted:
+        for found in answer.mentions:
+            waiting[answer.text, found.start, found.end].append((answer.place, found.types or []))
     keys = [(sentence.text, m.start, m.end) for sentence in gold for m in sentence.mentions]
     types = [waiting[key].popleft()[1] if waiting[key] else None for key in keys]
     if None in types:
@@ -45,12 +45,12 @@ def matched(gold: Split, predicted: Iterable[Entry], name: str) -> list[Sequence
             )
     return [found or [] for found in types]
 
-# %% ../../nbs/scoring/matching.ipynb #1c65d015
+# %% ../../nbs/scoring/matching.ipynb #b2142625
 TypeSets = list[Iterable[str]]
 FATES = ("matched", "wrong_edges", "missed")  # of a gold mention
 
 
-def _aligned(gold: Split, typed: Iterable[Entry]) -> tuple[TypeSets, TypeSets, list[str], int]:
+def _aligned(gold: Split, typed: Iterable[Sentence]) -> tuple[TypeSets, TypeSets, list[str], int]:
     """Gold and predicted types, for each gold mention and then each unmatched found one.
 
     Also each gold mention's fate, and the number of spurious mentions.
@@ -59,8 +59,8 @@ def _aligned(gold: Split, typed: Iterable[Entry]) -> tuple[TypeSets, TypeSets, l
     given: TypeSets = []
     extra: TypeSets = []
     fates, spurious = [], 0
-    for sentence, entry in zip(gold, typed, strict=True):
-        found = {(m.start, m.end): m.types or () for m in entry.mentions}
+    for sentence, answer in zip(gold, typed, strict=True):
+        found = {(m.start, m.end): m.types or () for m in answer.mentions}
         spans = [(m.start, m.end) for m in sentence.mentions]
         touching = {(a, b) for a in spans for b in found if a[0] < b[1] and b[0] < a[1]}
         near = {a for a, _ in touching}
@@ -73,9 +73,9 @@ def _aligned(gold: Split, typed: Iterable[Entry]) -> tuple[TypeSets, TypeSets, l
         extra += [types for span, types in found.items() if span not in spans]
     return wanted + [()] * len(extra), given + extra, fates, spurious
 
-# %% ../../nbs/scoring/matching.ipynb #ec1d72c3
-def score_end_to_end(gold: Split, typed: Iterable[Entry], known: Ontology) -> dict[str, float]:
-    """Scores and counts for `typed`, which has an entry for each sentence of `gold`."""
+# %% ../../nbs/scoring/matching.ipynb #93030695
+def score_end_to_end(gold: Split, typed: Iterable[Sentence], known: Ontology) -> dict[str, float]:
+    """Scores and counts for `typed`, which has a text for each sentence of `gold`."""
     wanted, given, fates, spurious = _aligned(gold, typed)
     tree, mentions = known.extended(gold.types), len(fates)
     counts = {
