@@ -28,6 +28,7 @@ def listed(tmp_path, text, name="types.txt"):
         "/a\n  /a/b\n/c",
         "a\n\tb\nc\n",
         '["/a/b", "/c"]',
+        "```csv\ntype,parent\n/a/b,\n/c,\n```\n",
         '{"/a": ["/a/b"], "/c": null}',
         '[{"type": "/a/b"}, {"name": "/c"}]',
         "type,parent,description\n/a/b,/a,\n/c,,Something else\n",
@@ -65,7 +66,7 @@ def test_a_bad_type_list_is_named(tmp_path, text, message):
     [
         CASES / "type-lists/name-header.csv",
         CASES / "type-lists/other-headers.csv",
-        {"animal": {"dog": "A canine"}},
+        {"animal": {"dog": "A\xa0canine"}},
         {"animal": [{"dog": "A canine"}]},
         pd.DataFrame(
             {"type": ["animal", "dog"], "parent": [None, "Animal"], "gloss": ["", "A canine"]}

@@ -16,7 +16,7 @@ from itertools import islice
 from .formats.parsing import RowError
 from .sentences import Mention, Sentence, span_fault
 
-# %% ../../nbs/datasets/offsets.ipynb #ef766cfc
+# %% ../../nbs/datasets/offsets.ipynb #161649ab
 Span = tuple[int, int]
 
 
@@ -48,6 +48,9 @@ _DRIFTS = {
 _COUNTINGS = _DRIFTS | {
     "include their end": lambda _, start, end: (start, end + 1),
     "count bytes": _by_edge(partial(_in_units, "utf-8", 1)),
+    "leave out the spaces before the text": _by_edge(
+        lambda t, edge: edge + len(t) - len(t.lstrip())
+    ),
     "count from 1": lambda _, start, end: (start - 1, end - 1),
     "count from 1 and include their end": lambda _, start, end: (start - 1, end),
 }
@@ -71,8 +74,8 @@ def _likely_cause(text: str, mention: Mention, ways: Iterable[str] = _COUNTINGS)
         if mention.quoted:
             fits = _squeezed(covered) == _squeezed(mention.quoted)
         else:
-            fits = covered[:1].isalnum() and covered == covered.strip()
-        if fits and end <= len(text) and not _cuts(text, start, end):
+            fits = covered[:1].isalnum()
+        if fits and covered == covered.strip() and end <= len(text) and not _cuts(text, start, end):
             return f"; the offsets probably {way}, which would give {covered!r:.60}"
     return ""
 

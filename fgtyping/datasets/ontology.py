@@ -45,7 +45,7 @@ def plain_name(name: str) -> str:
     telling = [part.lower() for part in parts if part and part.lower() != "other"]
     return telling[-1] if telling else "other"
 
-# %% ../../nbs/datasets/ontology.ipynb #8824133e
+# %% ../../nbs/datasets/ontology.ipynb #74e771b1
 MAX_DEPTH = 32
 MAX_TYPES = 100_000
 MAX_NAME = 1_000  # characters
@@ -59,7 +59,7 @@ def clean_type(label: str) -> str:
             f"the type {label!r:.40}... is past the limit of {MAX_DEPTH} levels and "
             f"{MAX_NAME:,} characters"
         )
-    parts = unicodedata.normalize("NFC", label).strip().rstrip("/").split("/")
+    parts = unicodedata.normalize("NFC", label).replace("\xa0", " ").strip().rstrip("/").split("/")
     name = "/".join(part.strip() for part in parts)
     if not name or "//" in name:
         raise InputError(f"the type {label!r} has an empty part")

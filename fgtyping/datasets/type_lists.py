@@ -7,6 +7,7 @@ __all__ = ['Declared', 'TypeList', 'read_ontology']
 
 # %% ../../nbs/datasets/type_lists.ipynb #7bdd7b25
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
 from os import PathLike
@@ -82,7 +83,7 @@ def _in_rows(rows: Iterable[tuple[str, Fields]]) -> Iterator[Declared]:
     if unread:
         announce(f"The ontology's column(s) {listed(unread)} are not used.")
 
-# %% ../../nbs/datasets/type_lists.ipynb #176fef40
+# %% ../../nbs/datasets/type_lists.ipynb #07324945
 def _in_values(values: Any, parent: str = "") -> Iterator[Declared]:
     if isinstance(values, Mapping):
         for name, value in values.items():
@@ -114,6 +115,8 @@ def _in_file(path: Path) -> Iterator[Declared]:
         list(numbered_lines(path, keep_ends=True)),
         ending_of(path) in (".csv", ".tsv"),
     )
+    # A list that was pasted from a chat has a fence around it.
+    lines = [(n, "\n" if text.startswith("```") else text) for n, text in lines]
     filled = [line for line in lines if line[1].strip(" ,;\t\r\n")]
     if filled and filled[0][1].lstrip().startswith(("[", "{")):
         values = list(json_values(1, "".join(text for _, text in lines)))
@@ -127,7 +130,11 @@ def _in_file(path: Path) -> Iterator[Declared]:
             return _in_rows(named_cells(lines[number - 1 :], _names_types))
     return _listed(lines)
 
-# %% ../../nbs/datasets/type_lists.ipynb #7ed30a6b
+# %% ../../nbs/datasets/type_lists.ipynb #ec8c9585
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def _tree(declared: Iterable[Declared]) -> Ontology:
     rows, spellings = [], dict[str, str]()
     for place, label, parent, description in declared:
@@ -135,11 +142,12 @@ def _tree(declared: Iterable[Declared]) -> Ontology:
             rows.append(
                 (place, name := clean_type(label), parent and clean_type(parent), description)
             )
-            spellings.setdefault(name.casefold(), name)
+            spellings.setdefault(_folded(name), name)
             require_few_types(len(spellings))
     parent_of, descriptions = dict.fromkeys((row[1] for row in rows), ""), dict[str, str]()
     for place, name, parent, description in rows:
-        parent = parent if parent in parent_of else spellings.setdefault(parent.casefold(), parent)
+        parent = parent if parent in parent_of else spellings.setdefault(_folded(parent), parent)
+        description = " ".join(description.split())
         known = parent_of[name] or "".join(lineage(name)[-2:-1])
         if known and parent and parent not in (known, known.rpartition("/")[2]):
             raise RowError(place, f"{name!r} has two parents, {known!r} and {parent!r}")

@@ -16,7 +16,7 @@ from typing import Any
 from ...base.errors import InputError, require_choice
 from ..sentences import Mention
 
-# %% ../../../nbs/datasets/formats/parsing.ipynb #0d49e4a4
+# %% ../../../nbs/datasets/formats/parsing.ipynb #a2225890
 Lines = Iterable[tuple[int, str]]
 Fields = Mapping[str, Any]  # a table's row or a JSON object
 
@@ -39,12 +39,16 @@ def at(place: str) -> Iterator[None]:
         raise RowError(place, str(error)) from error
 
 
+# Three digits after a point or a comma might be thousands.
+_NUMBER = r"\s*[-+]?\d{1,9}([.,]0{1,2}|(\.\d+)?[eE]\+?0?\d)?\s*"
+
+
 def offset(value: Any) -> Any:
     """`value` as an int if it spells one, as `3.0` and `"3"` do. The reader refuses any other."""
-    whole = type(value) is not int and re.fullmatch(
-        r"\s*([-+]?\d{1,9})([.,]0{1,2})?\s*", str(value)
-    )
-    return int(whole[1]) if whole else value
+    if type(value) is int or not re.fullmatch(_NUMBER, str(value)):
+        return value
+    number = float(str(value).replace(",", "."))
+    return int(number) if number.is_integer() else value
 
 
 def identifier(value: object) -> str | None:
