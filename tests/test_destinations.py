@@ -94,13 +94,16 @@ def test_a_file_is_what_its_name_says_and_reads_back(run, labels, tmp_path, name
 
 def test_a_table_of_a_long_text_grows_with_the_text_alone(run, saved, tmp_path):
     text = "The ferry sailed to Helsinki. " * 400
-    spans = [{"start": start, "end": start + 8} for start in range(20, len(text), 30)]
+    spans = [
+        {"start": start, "end": start + 8, "types": ["/a"]} for start in range(20, len(text), 30)
+    ]
     source = write_lines(tmp_path / "in.jsonl", [{"text": text, "mentions": spans}])
     run("predict", saved, source, "--out", tmp_path / "out.csv")
     table = pd.read_csv(tmp_path / "out.csv")
     assert table["text"].str.len().max() < 810
     assert (table["text_start"] + table["start"]).tolist() == [span["start"] for span in spans]
     assert set(read_split(tmp_path / "out.csv")[0].names()) == {"Helsinki"}
+    assert json.loads(run("score", source, tmp_path / "out.csv", "--json"))["mentions"] == 400
 
 
 def test_a_second_writer_is_refused(run, saved, span_typer, labels, tmp_path, monkeypatch):

@@ -57,10 +57,13 @@ _COUNTINGS = _DRIFTS | {
 # Nearly any small offsets fit some words, so this needs the mention's own text to tell.
 _ALL = _COUNTINGS | {"count words": _in_words}
 
-# %% ../../nbs/datasets/offsets.ipynb #18a9341d
+# %% ../../nbs/datasets/offsets.ipynb #0575ee21
 def _cuts(text: str, start: int, end: int) -> bool:
-    pairs = (text[edge - 1 : edge + 1] for edge in (start, end) if 0 < edge < len(text))
-    return any(pair[0] != pair[0].swapcase() and pair[1] != pair[1].swapcase() for pair in pairs)
+    for edge in (start, end):
+        pair = text[edge - 1 : edge + 1]  # shorter at either end of the text
+        if pair[1:] and pair.isalpha() and all(letter != letter.swapcase() for letter in pair):
+            return True
+    return False
 
 
 def _squeezed(text: str) -> str:

@@ -67,7 +67,7 @@ def _records_in(source: Source, raw: bool) -> Iterator[tuple[str, Any]]:
     records = ({"text": r} if raw and isinstance(r, str) else r for r in source)
     return ((f"record {number}", record) for number, record in enumerate(records, 1))
 
-# %% ../../nbs/datasets/reading.ipynb #d06581a0
+# %% ../../nbs/datasets/reading.ipynb #faee2e44
 class ReadOptions(TypedDict, total=False):
     """How an input is read. Everything that reads one takes these."""
 
@@ -159,13 +159,14 @@ class Reader:
     def _types(self, labels: Iterable[str]) -> list[str]:
         types, used = set(), set()
         for name in map(clean_type, labels):
-            for alias in self.aliases.keys() & lineage(name):
+            for alias in self.aliases.keys() & lineage(name) if self.aliases else ():
                 name = self.aliases[alias] + name.removeprefix(alias)
                 used.add(alias)
             if self.ontology:
                 self.ontology.require(name)
             types.add(name)
-        self.renamed.update(used)
+        if used:
+            self.renamed.update(used)
         self._labels |= types
         require_few_types(len(self._labels))
         return sorted(types)

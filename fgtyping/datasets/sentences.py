@@ -40,9 +40,15 @@ class Sentence(NamedTuple):
     single: bool = False  # whether its format has a row for each mention, not each sentence
     raw: bool = False  # whether it leaves its mentions to be found
 
-# %% ../../nbs/datasets/sentences.ipynb #b6d70d4b
+# %% ../../nbs/datasets/sentences.ipynb #688da0aa
 def span_fault(content: str | Sequence[str], start: Any, end: Any) -> str | None:
     """Why a span of characters or tokens cannot be used, or None if it can."""
+    if (
+        type(start) is type(end) is int
+        and 0 <= start < end <= len(content)
+        and content[start].strip()
+    ):
+        return None  # as nearly all are
     if not all(hasattr(edge, "__index__") and type(edge) is not bool for edge in (start, end)):
         return f"span ({start!r}, {end!r}) is not a pair of whole numbers"
     first, last = int(start), int(end)
@@ -53,7 +59,7 @@ def span_fault(content: str | Sequence[str], start: Any, end: Any) -> str | None
         return f"span ({first}, {last}) covers no text"
     return None
 
-# %% ../../nbs/datasets/sentences.ipynb #af4c40ae
+# %% ../../nbs/datasets/sentences.ipynb #10d47962
 _LETTERS = r"[\w\u0300-\u036f]+"  # with combining accents
 _WORD = re.compile(
     rf"""-[LR][RSC]B- | `` | '' | \\[/*]
@@ -74,9 +80,10 @@ def with_words(sentence: Sentence) -> Sentence:
     if sentence.word_starts:
         return sentence
     words = [match.span() for match in _WORD.finditer(sentence.text)]
-    edges = sorted({edge for mention in sentence.mentions for edge in mention[:2]})
-    cuts = [edge for edge in edges if cuts_word(words, edge)]
-    starts, ends = (sorted([word[side] for word in words] + cuts) for side in (0, 1))
+    starts, ends = [word[0] for word in words], [word[1] for word in words]
+    edges = {edge for mention in sentence.mentions for edge in mention[:2]}
+    if cuts := [edge for edge in edges if cuts_word(words, edge)]:
+        starts, ends = sorted(starts + cuts), sorted(ends + cuts)
     return sentence._replace(word_starts=starts, word_ends=ends)
 
 

@@ -12,14 +12,22 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..base.errors import InputError
+from ..datasets.formats.tables import LONG_TEXT, placed_cells
 from ..datasets.ontology import Ontology
-from ..datasets.sentences import Sentence
+from ..datasets.sentences import Mention, Sentence
 from ..datasets.split import Split
 from ..metrics import f1, scores_from, tally
 
-# %% ../../nbs/scoring/matching.ipynb #2511db1f
+# %% ../../nbs/scoring/matching.ipynb #63ccb0d3
 def _shown(text: str, start: int, end: int) -> str:
     return f"{text[start:end]!r:.60} in {text[max(start - 30, 0) : end + 30]!r:.130}"
+
+
+def _key(text: str, mention: Mention) -> tuple[str, int, int]:
+    if len(text) <= LONG_TEXT:
+        return text, mention.start, mention.end
+    cells = placed_cells(text, mention.start, mention.end)  # all that a table keeps of it
+    return cells["text"], cells["start"], cells["end"]
 
 
 def matched(gold: Split, predicted: Iterable[Sentence], name: str) -> list[Sequence[str]]:
@@ -29,8 +37,8 @@ def matched(gold: Split, predicted: Iterable[Sentence], name: str) -> list[Seque
     )
     for answer in predicted:
         for found in answer.mentions:
-            waiting[answer.text, found.start, found.end].append((answer.place, found.types or []))
-    keys = [(sentence.text, m.start, m.end) for sentence in gold for m in sentence.mentions]
+            waiting[_key(answer.text, found)].append((answer.place, found.types or []))
+    keys = [_key(sentence.text, m) for sentence in gold for m in sentence.mentions]
     types = [waiting[key].popleft()[1] if waiting[key] else None for key in keys]
     if None in types:
         raise InputError(

@@ -16,7 +16,7 @@ from typing import Any
 from ...base.errors import InputError, require_choice
 from ..sentences import Mention
 
-# %% ../../../nbs/datasets/formats/parsing.ipynb #a2225890
+# %% ../../../nbs/datasets/formats/parsing.ipynb #66496f65
 Lines = Iterable[tuple[int, str]]
 Fields = Mapping[str, Any]  # a table's row or a JSON object
 
@@ -73,10 +73,15 @@ def mention_fields(mention: Mention) -> dict[str, Any]:
     return dict(mention.fields)
 
 
+_QUOTING = ("mention", "text", "surface", "surface_form", "mention_text", "span_text")
+
+
 def quotation(fields: Fields) -> str | None:
     """What a mention's other fields say that its span covers, if they do."""
-    names = ("mention", "text", "surface", "surface_form", "mention_text", "span_text")
-    return next((fields[name] for name in names if isinstance(fields.get(name), str)), None)
+    for name in _QUOTING:
+        if isinstance(fields.get(name), str):
+            return str(fields[name])
+    return None
 
 # %% ../../../nbs/datasets/formats/parsing.ipynb #8578b371
 Columns = Mapping[str, str]  # from the input's name to the package's

@@ -29,9 +29,9 @@ from fgtyping.datasets.formats.parsing import (
 from .tables import mention_row, names_mentions, names_only_text, text_row
 from ..sentences import Mention, Sentence, from_tokens
 
-# %% ../../../nbs/datasets/formats/records.ipynb #d17f312f
+# %% ../../../nbs/datasets/formats/records.ipynb #3066282b
 def _object(value: object) -> Fields:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict | Mapping):  # a dict is told much sooner
         raise ValueError(f"expected a JSON object, found {value!r:.40}")
     return value
 
@@ -134,12 +134,14 @@ SHAPES: dict[str, Shape] = {
     "ernie": _ernie,
 }
 
-# %% ../../../nbs/datasets/formats/records.ipynb #a19f7a8a
+# %% ../../../nbs/datasets/formats/records.ipynb #ac46dd13
 def _shape_of(record: Fields) -> Shape:
     if "mentions" in record:
+        if "tokens" not in record:
+            return _own
         mentions = record["mentions"] if isinstance(record["mentions"], list) else []
         labels = any(isinstance(m, Mapping) and "labels" in m for m in mentions)
-        return _afet if "tokens" in record and ("text" not in record or labels) else _own
+        return _afet if "text" not in record or labels else _own
     for key, shape in (("mention_span", _open_type), ("mention_as_list", _box4types)):
         if key in record:
             return shape
@@ -161,7 +163,8 @@ def read_records(
     """The sentences of some places and records, in the given shape or each in its own."""
     for place, record in renamed(records, columns):
         with at(place):
-            sentence = (shape or _shape_of(_object(record)))(place, _object(record))
+            record = _object(record)
+            sentence = (shape or _shape_of(record))(place, record)
         yield sentence
 
 # %% ../../../nbs/datasets/formats/records.ipynb #b59fa5a1
