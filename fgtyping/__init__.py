@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from fgtyping.datasets.loading import load_dataset
     from fgtyping.datasets.mixing import mix_corpora
     from fgtyping.entity_typer import EntityTyper
-    from fgtyping.experiments.study import run_study
     from fgtyping.labelling.audit import audit
+    from fgtyping.reports.study import run_study
 
 _all_ = ["EntityTyper", "InputError", "audit", "load_dataset", "mix_corpora", "run_study"]
 _HOMES = {
@@ -24,7 +24,7 @@ _HOMES = {
     "audit": "labelling.audit",
     "load_dataset": "datasets.loading",
     "mix_corpora": "datasets.mixing",
-    "run_study": "experiments.study",
+    "run_study": "reports.study",
 }
 
 # %% ../nbs/package.ipynb #d01359b8

@@ -399,7 +399,7 @@ def score(
     scores = metrics.score(split.type_sets(), types, convention, tree)
     _show_scores({**scores, "mentions": len(types)}, as_json)
 
-# %% ../nbs/cli.ipynb #4d101bc3
+# %% ../nbs/cli.ipynb #70fec04d
 @app.command()
 def report(
     notebook: Annotated[str, Argument(help="ablation, accuracy, benchmark, noise or papers.")],
@@ -408,6 +408,8 @@ def report(
     train_data: TrainData = "auto",
     preset: Annotated[str, Option(help="default, or paper for the papers' settings.")] = "default",
     seeds: Annotated[int | None, Option(help="Runs of each variant [3].")] = None,
+    workers: Annotated[int | None, Option(help="Runs at once [one for each GPU or core].")] = None,
+    batch_size: Annotated[int | None, Option(help="Mentions in a step.")] = None,
     quick: Annotated[bool, Option("--quick", help="One seed, a small encoder, less data.")] = False,
     rerun: Annotated[bool, Option("--rerun", help="Train again where runs are stored.")] = False,
     output: Annotated[str | None, Option(help="The report's folder.")] = None,
@@ -417,6 +419,7 @@ def report(
     from fgtyping.experiments.notebooks import run_notebook
 
     given = _given(dataset=dataset, encoder=encoder, seeds=seeds, output=output)
+    given |= _given(workers=workers, batch_size=batch_size)
     always = {"train_data": train_data, "preset": preset, "quick": quick, "rerun": rerun}
     run_notebook(notebook, {**given, **always, "device": device})
 

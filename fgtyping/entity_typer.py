@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Self, Unpack, cast
 
 from spacy.tokens import Span
 
@@ -36,10 +36,10 @@ from .scoring.matching import score_end_to_end
 from .training.checkpoints import Checkpoint
 from .training.distilling import STUDENT_LAYERS, student_job, student_options
 from .training.job import Job, prepare, require_contrast, training_data
-from .training.options import Options, checked, repeating
+from .training.options import Asked, Options, TrainingOptions, checked, repeating
 from .training.origin import named_typer
 
-# %% ../nbs/entity_typer.ipynb #52e06cae
+# %% ../nbs/entity_typer.ipynb #418fd91b
 class EntityTyper:
     """Assigns types to mentions.
 
@@ -203,17 +203,17 @@ class EntityTyper:
         format: str | None = None,
         columns: str | Mapping[str, object] | None = None,
         skip_invalid: bool = False,
-        **options: Any,
+        **options: Unpack[TrainingOptions],
     ) -> Self:
         """A small, fast typer that learns from this one's answers on the mentions in `sources`.
 
-        They may be unlabelled or raw. `options` are `Options` for the student, such as `encoder`.
+        They may be unlabelled or raw. `options` override the student's settings, such as `encoder`.
         """
         finder = Finder(detector, self.device)
         split = mentions_to_learn_from(
             sources, finder, format=format, columns=columns, skip_invalid=skip_invalid
         )
-        asked = checked(**student_options(len(split.mentions), layers) | options)
+        asked = checked(**student_options(len(split.mentions), layers) | cast(Asked, options))
         student = type(self)(device=str(self.device), progress=self.progress, **asked)
         return student._run(student_job(self.predictor, split, asked, self.device), checkpoints)
 

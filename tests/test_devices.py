@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from helpers import CPU
+from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from fgtyping import EntityTyper
@@ -17,11 +19,12 @@ from fgtyping.base import hardware
 from fgtyping.base.errors import InputError
 from fgtyping.base.folders import checkout
 from fgtyping.base.hardware import choose_device, fast_precision
-from fgtyping.encoders import packing
+from fgtyping.encoders import packing, tunable_encoder
 from fgtyping.encoders.batches import Examples
 from fgtyping.inference import detection
 from fgtyping.models.network import Feed
 from fgtyping.models.recipe import MODELS, OBJECTIVES
+from fgtyping.models.span import SpanConfig, SpanModel
 
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12020)."
 
@@ -137,3 +140,13 @@ def test_the_gpu_check_runs_on_a_cpu_too(tiny):
     options = ["--device", "cpu", "--encoder", tiny["roberta"], "--sentences", "60"]
     printed = subprocess.check_output([sys.executable, script, *options], text=True)
     assert all(step in printed for step in ("first fit", "predict", "export", "study of 4 runs"))
+
+
+def test_cudas_fused_attention_gives_the_cpus_states(tiny, sample, monkeypatch):
+    model = SpanModel(tunable_encoder(str(tiny["roberta"]), (-1,), CPU), SpanConfig().slot)
+    placed = Examples(sample.dev).select(np.arange(9))
+    expected, fused = model(placed).states, Mock(wraps=functional.scaled_dot_product_attention)
+    monkeypatch.setattr(functional, "scaled_dot_product_attention", fused)
+    monkeypatch.setattr(torch.Tensor, "is_cuda", property(lambda _: True), raising=False)
+    torch.testing.assert_close(model(placed).states, expected)
+    assert fused.call_count == 2

@@ -80,7 +80,8 @@ def test_the_quick_accuracy_study_keeps_its_typer(tmp_path):
 
 
 def test_the_quick_noise_study(tmp_path):
-    markdown, results = quick_report("noise", tmp_path)
+    markdown, results = quick_report("noise", tmp_path, workers=1, batch_size=128)
+    assert "batch_size 128" in markdown
     assert len(results) == 13
     assert markdown.count("| PAN-A, level 2 |") == 3  # under both decoders, and for its attention
 

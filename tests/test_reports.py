@@ -31,7 +31,7 @@ def copied(name, tmp_path):
 def test_a_committed_report_is_what_its_records_give(name, tmp_path):
     folder = {other: copied(other, tmp_path) for other in COMMITTED}[name]  # they quote each other
     DRAW[folder.parent.name](Study.load(folder))
-    for file in ("README.md", "results.csv"):
+    for file in ("README.md", "results.csv", "scores.tex"):
         assert (folder / file).read_bytes() == (reports_folder() / name / file).read_bytes()
 
 

@@ -1,3 +1,4 @@
+import html
 import json
 import shutil
 
@@ -9,11 +10,13 @@ from torch import nn
 
 from fgtyping import load_dataset, run_study
 from fgtyping.attention import ContextAttention
+from fgtyping.base.destinations import remove
 from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.experiments.results import Study
 from fgtyping.experiments.runs import Run
+from fgtyping.metrics import score
 
 VARIANTS = {"full": {}, "same": DSAMConfig(diversity=1), "flat": {"attention": "none"}}
 SMALL = {
@@ -66,7 +69,7 @@ def test_equal_variants_run_once(study):
 def test_a_study_resumes_and_reruns_on_request(tiny, study, folder):
     lost = f"{study.facts['variants']['flat'][1]}.json"
     (folder / "runs" / lost).unlink()
-    (folder / "study.json").unlink()
+    remove(*(path for path in folder.iterdir() if path.is_file()))
     before = stored(folder)
     resumed = run_study(tiny, VARIANTS, output=folder, **SMALL)
     assert {name for name, _ in stored(folder).items() - before.items()} == {lost}
@@ -115,10 +118,12 @@ def test_other_data_never_replaces_a_study(sample, tiny, folder, tmp_path, monke
     assert first.name == "sample" and first != second == again
 
 
-def test_a_folder_with_a_readme_of_its_own_is_refused(tiny, tmp_path):
-    (tmp_path / "README.md").write_text("My project")
-    with pytest.raises(InputError, match="Choose another output"):
-        run_study(tiny, {"floor": "majority"}, output=tmp_path)
+def test_a_folder_with_a_readme_of_its_own_is_refused(tiny, folder, tmp_path):
+    (folder / "report.html").unlink()
+    for output in (tmp_path, folder):
+        (output / "README.md").write_text("My project")
+        with pytest.raises(InputError, match="Choose another output"):
+            run_study(tiny, {"floor": "majority"}, output=output, **SMALL)
 
 
 def test_a_single_file_gets_a_test_set(tmp_path):
@@ -145,3 +150,27 @@ def test_the_majority_class_is_the_commonest_set(sample):
     record = Run(None, sample.train, sample.dev, sample.train).measure("cpu")
     commonest = pd.Series(map(tuple, sample.train.type_sets())).value_counts(normalize=True).max()
     assert record["decoders"]["threshold"]["scores"]["strict"] == pytest.approx(commonest)
+
+
+def test_any_study_writes_its_report_whatever_its_variants_are_called(tiny, tmp_path):
+    name = r"<b>50% $_\x | & </b>"
+    study = run_study(tiny, {"floor": "majority", name: {}}, output=tmp_path, **SMALL)
+    page = (tmp_path / "report.html").read_text()
+    assert study._repr_html_() in page and html.escape(name) in page and name not in page
+    assert "mean of 2 seeds" in page and set(pd.read_csv(tmp_path / "results.csv")["variant"]) == {
+        "floor",
+        name,
+    }
+    assert r"<b>50\% \$\_\textbackslash{}x | \& </b> & " in (tmp_path / "scores.tex").read_text()
+
+
+def test_kept_predictions_give_the_recorded_scores(tiny, study, folder):
+    with pytest.raises(InputError, match="keep_predictions=True"):
+        study.predictions()
+    kept = run_study(tiny, {"full": {}}, output=folder, keep_predictions=True, **SMALL)
+    table, texts = Study.load(folder).predictions(), [sentence.text for sentence in tiny.test]
+    for seed, rows in table.groupby("seed"):
+        assert [texts[r.sentence][r.start : r.end] for r in rows.itertuples()] == tiny.test.names()
+        found = score(rows["gold"].tolist(), rows["types"].tolist())["macro_f1"]
+        assert found == pytest.approx(kept.estimate("full").by_seed[seed])
+    assert kept.facts["variants"]["full"] == study.facts["variants"]["full"]

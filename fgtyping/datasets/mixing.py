@@ -8,7 +8,7 @@ __all__ = ['mix_corpora']
 # %% ../../nbs/datasets/mixing.ipynb #53cd7a37
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import pyarrow as pa
 
@@ -16,10 +16,10 @@ from ..base.errors import InputError
 from .cutting import without
 from .loading import Dataset, load_dataset
 from .ontology import Ontology, plain_name
-from .reading import Source
+from .reading import ReadOptions, Source
 from .split import Split
 
-# %% ../../nbs/datasets/mixing.ipynb #e8e9f417
+# %% ../../nbs/datasets/mixing.ipynb #4d019c5e
 def _by_name(split: Split, tree: Ontology, corpus: str) -> Split:
     words = ({plain_name(t) for t in tree.with_ancestors(types)} for types in split.type_sets())
     table = split.labelled(map(sorted, words)).table
@@ -27,16 +27,21 @@ def _by_name(split: Split, tree: Ontology, corpus: str) -> Split:
     return Split(table.set_column(place, "document", pa.repeat(corpus, len(table))))
 
 
-def _loaded(sources: Iterable[Source], options: dict[str, Any]) -> list[Dataset]:
-    return [s if isinstance(s, Dataset) else load_dataset(s, **options) for s in sources]
-
-
-def mix_corpora(*sources: Source, exclude: Iterable[Source] = (), **options: Any) -> Dataset:
-    """One dataset of all `sources`' training and dev parts. `options` are `load_dataset`'s.
+def mix_corpora(
+    *sources: Source,
+    exclude: Iterable[Source] = (),
+    train_data: str = "auto",
+    device: str = "auto",
+    **reading: Unpack[ReadOptions],
+) -> Dataset:
+    """One dataset of all `sources`' training and dev parts. The options are `load_dataset`'s.
 
     It learns from no sentence that is in a dev or test part of theirs or of those in `exclude`.
     """
-    mixed, excluded = _loaded(sources, options), _loaded(exclude, options)
+    mixed, excluded = (
+        [load_dataset(source, train_data=train_data, device=device, **reading) for source in group]
+        for group in (sources, exclude)
+    )
     if not mixed:
         raise InputError("Give at least one corpus to mix.")
     trains = [_by_name(data.train, data.ontology, str(n)) for n, data in enumerate(mixed)]

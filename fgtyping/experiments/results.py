@@ -54,7 +54,7 @@ def run_path(folder: Path, key: str) -> Path:
     """Where the run with this key is stored."""
     return folder / "runs" / f"{key}.json"
 
-# %% ../../nbs/experiments/results.ipynb #d1de9a20
+# %% ../../nbs/experiments/results.ipynb #9da6e5c9
 @dataclass(frozen=True, repr=False)
 class Study:
     """A finished study. `facts` is its `study.json`; `runs` has each variant's records by seed."""
@@ -118,6 +118,21 @@ class Study:
             for variant in variants
             for number, run in enumerate(self.runs[variant])
         )
+
+    def predictions(self) -> pd.DataFrame:
+        """A row for each test mention in each run, if the study kept them.
+
+        `sentence` counts the test set's sentences from 0, and `start` and `end` are in characters.
+        """
+        table, parts = self.results().drop_duplicates(["variant", "seed"]), []
+        for variant, seed, key in table[["variant", "seed", "run"]].itertuples(index=False):
+            run = self.runs[variant][self.facts["variants"][variant].index(key)]
+            if "predictions" not in run:
+                raise InputError(
+                    "This study kept no predictions. Run it with keep_predictions=True."
+                )
+            parts.append(pd.DataFrame({"variant": variant, "seed": seed, **run["predictions"]}))
+        return pd.concat(parts, ignore_index=True)
 
     def summary(self) -> pd.DataFrame:
         """Each variant's mean scores, and its macro-F1 less the baseline's, with 95% margins."""

@@ -42,7 +42,7 @@ from ..training.job import Job, prepare
 from ..training.keys import key_of
 from ..training.options import Asked
 
-# %% ../../nbs/experiments/runs.ipynb #5f408b25
+# %% ../../nbs/experiments/runs.ipynb #11a055f1
 def _decoded(test: Split, gold: Marks, predicted: Marks) -> Record:
     resampled = resampled_scores(tally(gold, predicted), clusters(test))
     whole = {name: np.rint(resampled[name] / RESAMPLE_UNIT).astype(int) for name in HEADLINE}
@@ -73,15 +73,26 @@ def _breakdown(train: Split, test: Split, scored: Evaluation, predicted: Marks) 
     }
 
 
+def _predictions(test: Split, scored: Evaluation, predicted: Marks) -> Record:
+    starts, ends = (test.mentions.field(edge).to_pylist() for edge in ("start", "end"))
+    types = {"gold": scored.tree.decode(scored.gold), "types": scored.tree.decode(predicted)}
+    return {"sentence": test.owners.tolist(), "start": starts, "end": ends, **types}
+
+
 def _test_scores(
-    train: Split,
-    test: Split,
+    run: "Run",
     scored: Evaluation,
     decoding: str,
     thresholds: dict[str, float],
     min_score: float = 0,
 ) -> Record:
+    train, test = run.train, run.test
     predicted = {name: scored.predicted(name, thresholds[name], min_score) for name in DECODERS}
+    kept = (
+        {"predictions": _predictions(test, scored, predicted[decoding])}
+        if run.keep_predictions
+        else {}
+    )
     return {
         "decoding": decoding,
         "decoders": {
@@ -89,16 +100,18 @@ def _test_scores(
             for name, marks in predicted.items()
         },
         **_breakdown(train, test, scored, predicted[decoding]),
+        **kept,
     }
 
-# %% ../../nbs/experiments/runs.ipynb #6a8950b0
-def _majority(train: Split, test: Split) -> Record:
+# %% ../../nbs/experiments/runs.ipynb #b0ce879f
+def _majority(run: "Run") -> Record:
+    train, test = run.train, run.test
     type_sets = Counter(frozenset(with_ancestors(types)) for types in train.type_sets() if types)
     tree = Ontology(type_sets.most_common(1)[0][0])
     scored = Evaluation(test, tree, np.ones((len(test.mentions), len(tree))))
-    return _test_scores(train, test, scored, "threshold", dict.fromkeys(DECODERS, 0.5))
+    return _test_scores(run, scored, "threshold", dict.fromkeys(DECODERS, 0.5))
 
-# %% ../../nbs/experiments/runs.ipynb #cc2e5ec3
+# %% ../../nbs/experiments/runs.ipynb #d2118506
 Probe = Callable[[EntityTyper, Split], Any]
 
 
@@ -124,6 +137,7 @@ class Run:
     dev: Split
     test: Split
     probe: Probe | None = None
+    keep_predictions: bool = False
 
     def job(self, device: str) -> Job:
         """Its training, with the recipe settled."""
@@ -136,13 +150,11 @@ class Run:
     def measure(self, device: str) -> Record:
         """Train, score and describe."""
         if self.asked is None:
-            return {"config": None, **_majority(self.train, self.test)}
+            return {"config": None, **_majority(self)}
         started, job = time.perf_counter(), self.job(device)
         identity, fitted = job.origin.encoder.identity, job.run()
         recipe, curve, scored = job.recipe, fitted.curve, fitted.evaluation(self.test, cached=True)
-        scores = _test_scores(
-            self.train, self.test, scored, recipe.decoding, fitted.thresholds, fitted.min_score
-        )
+        scores = _test_scores(self, scored, recipe.decoding, fitted.thresholds, fitted.min_score)
         steps = fmean(map(recipe.model.steps, Examples(self.test).lengths.tolist()))
         libraries = ("fgtyping", "torch", "transformers", "accelerate", "scikit-learn")
         return {

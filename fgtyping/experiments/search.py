@@ -16,7 +16,7 @@ import numpy as np
 from ..base.errors import InputError, require_counts
 from ..datasets.cutting import hold_out, partition
 from ..datasets.loading import Dataset
-from .study import Variant, run_study
+from .study import Variant, plan_study
 
 # %% ../../nbs/experiments/search.ipynb #9687e842
 def fold_datasets(dataset: Dataset, folds: int) -> list[Dataset]:
@@ -33,7 +33,7 @@ def fold_datasets(dataset: Dataset, folds: int) -> list[Dataset]:
         datasets.append(replace(dataset, name=name, train=train, dev=dev, test=test, notes=()))
     return datasets
 
-# %% ../../nbs/experiments/search.ipynb #f8d3be96
+# %% ../../nbs/experiments/search.ipynb #807377fa
 def cross_validate(
     dataset: Dataset,
     candidates: Mapping[str, Variant],
@@ -44,7 +44,9 @@ def cross_validate(
 ) -> dict[str, list[float]]:
     """Each candidate's strict accuracy on each fold, best first. `options` are `run_study`'s."""
     studies = [
-        run_study(fold, candidates, seeds=1, output=output and Path(output, fold.name), **options)
+        plan_study(
+            fold, candidates, seeds=1, output=output and Path(output, fold.name), **options
+        ).run()
         for fold in fold_datasets(dataset, folds)
     ]
     scores = {name: [s.estimate(name, "strict").mean for s in studies] for name in candidates}

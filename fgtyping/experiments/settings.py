@@ -43,7 +43,7 @@ def parse_list(option: str, value: object, choices: Collection[str]) -> list[str
         require_choice(option, name, ["all", *choices])
     return [choice for choice in choices if choice in names or "all" in names]
 
-# %% ../../nbs/experiments/settings.ipynb #36719a68
+# %% ../../nbs/experiments/settings.ipynb #4ca7eacc
 QUICK_SENTENCES, QUICK_EPOCHS = (1000, 500), 8  # for training, and for each of dev and test
 
 
@@ -60,6 +60,8 @@ class Settings:
     quick: bool = False
     rerun: bool = False
     output: str | None = None
+    workers: int | None = None
+    batch_size: int | None = None
 
     def __post_init__(self) -> None:
         require_counts(seeds=self.seeds)
@@ -71,9 +73,11 @@ class Settings:
         names = [field.name for field in fields(cls)]
         for name in injected_names(namespace.get("In", [])):
             require_choice("parameter", name, [*names, *own])
-        values = {name: namespace[name] for name in names}
+        values = {name: namespace[name] for name in names if name in namespace}
         values |= {name: parse_flag(name, values[name]) for name in ("quick", "rerun")}
         values |= {name: str(values[name]) for name in ("dataset", "encoder", "device")}
+        counts = {name: values.get(name) for name in ("workers", "batch_size")}
+        values |= {name: None if count == "auto" else count for name, count in counts.items()}
         values["output"] = str(values["output"]) if values["output"] else None
         return cls(**values)
 
@@ -101,6 +105,8 @@ class Settings:
         return {
             "rerun": self.rerun,
             "device": self.device,
+            "workers": self.workers,
+            "batch_size": self.batch_size,
             **training,
             **shared_options(self.preset),
         }

@@ -16,18 +16,15 @@ from ..experiments.results import HEADLINE, Study
 from ..inference.explanations import Explanation
 from . import figures
 from .document import Document
-from .sections import begin, curves_section, finish, training_section
-from fgtyping.reports.tables import (
-    LABELS,
-    Cells,
-    against_baseline,
-    is_baseline,
-    percent,
-    score_cells,
-    score_row,
-    with_margin,
+from fgtyping.reports.sections import (
+    begin,
+    curves_section,
+    difference_findings,
+    distinct_differences,
+    finish,
+    training_section,
 )
-from ..scoring.intervals import Estimate, holm
+from .tables import LABELS, Cells, percent, score_cells, score_row
 
 # %% ../../nbs/reports/ablation.ipynb #f7044274
 PAPER_TABLES = {"lengths": 4, "attention": 5, "constraints": 6}
@@ -64,45 +61,18 @@ def paper_table(study: Study, group: str) -> pd.DataFrame:
     """The DSAM paper's table for one group of variants on this corpus. It may be empty."""
     return published("dsam", PAPER_TABLES.get(group, 0), study.facts["data"]["benchmark"])
 
-# %% ../../nbs/reports/ablation.ipynb #e59be453
-def _distinct_differences(study: Study) -> dict[str, Estimate]:
-    first_names: dict[str, str] = {}
-    for variant, keys in study.facts["variants"].items():
-        if study.runs[variant][0]["config"] and not is_baseline(study, variant):
-            first_names.setdefault(keys[0], variant)
-    return {variant: against_baseline(study, variant) for variant in first_names.values()}
-
-
+# %% ../../nbs/reports/ablation.ipynb #fedee772
 def _published_differences(study: Study) -> dict[str, float]:
     full = paper_table(study, "attention")["macro_f1"].get("DSAM")
     tables = (paper_table(study, group)["macro_f1"] for group in PAPER_TABLES)
     return {variant: value - full for table in tables for variant, value in table.items()}
 
 
-def _noise_findings(measured: dict[str, Estimate]) -> list[str]:
-    margin = float(np.median([difference.margin() for difference in measured.values()]))
-    if np.isnan(margin):
-        return []
-    adjusted = holm([difference.p_value() for difference in measured.values()])
-    clear = [name for name, p_value in zip(measured, adjusted, strict=True) if p_value < 0.05]
-    named = ", ".join(f"{name} ({with_margin(measured[name], signed=True)})" for name in clear)
-    return [
-        f"After Holm's correction for {len(measured)} comparisons, "
-        + (
-            f"these differ from DSAM in macro-F1: {named}. Any others are within noise."
-            if clear
-            else "no variant differs from DSAM in macro-F1: all are within seed and test noise."
-        ),
-        f"The median margin of a difference is {percent(margin)} points, so smaller effects "
-        "would go unseen.",
-    ]
-
-
 def _findings(document: Document, study: Study) -> None:
     def scores(variant: str) -> str:
         return " / ".join(percent(study.estimate(variant, metric).mean) for metric in HEADLINE)
 
-    measured, claimed = _distinct_differences(study), _published_differences(study)
+    measured, claimed = distinct_differences(study), _published_differences(study)
     lowest, *_, highest = sorted(study.estimate(name).mean for name in ["DSAM", *measured])
     paper = published("dsam", 3, study.facts["data"]["benchmark"])
     document.heading("Findings")
@@ -111,7 +81,7 @@ def _findings(document: Document, study: Study) -> None:
             f"DSAM scores {scores('DSAM')} (strict / macro-F1 / micro-F1). The mention-only model "
             f"scores {scores('Mention only')}, and the majority class {scores('Majority class')}.",
             f"Macro-F1 runs from {percent(lowest)} to {percent(highest)} across the variants.",
-            *_noise_findings(measured),
+            *difference_findings(measured, "DSAM"),
             ""
             if paper.empty
             else f"The paper reports {' / '.join(map(percent, paper.loc['DSAM', [*HEADLINE]]))}, "

@@ -35,7 +35,7 @@ def bold(text: object) -> Markdown:
     """`text`, in bold."""
     return Markdown(f"**{escape(text)}**")
 
-# %% ../../nbs/reports/document.ipynb #a4121eeb
+# %% ../../nbs/reports/document.ipynb #d2bb0439
 class Document:
     """A report under construction. It draws itself in Jupyter."""
 
@@ -87,11 +87,15 @@ class Document:
             html = html.replace(f'<img src="{name}"', f'<img src="{address}"')
         return html
 
-    def save(self, folder: Path) -> Path:
-        """Write `README.md`, its figures and a self-contained `report.html`, which is returned."""
+    def save_markdown(self, folder: Path) -> None:
+        """Write `README.md` and its figures."""
         for name, image in self.images.items():
             (folder / name).write_bytes(image)
         (folder / "README.md").write_text(self.markdown(), encoding="utf-8")
+
+    def save(self, folder: Path) -> Path:
+        """Write the Markdown, and a self-contained `report.html`, which is returned."""
         page = template("report.html").render(title=self.title, body=Markup(self._repr_html_()))
         (folder / "report.html").write_text(page, encoding="utf-8")
+        self.save_markdown(folder)
         return folder / "report.html"

@@ -16,7 +16,7 @@ from ..experiments.published import PAPERS, published
 from ..experiments.results import HEADLINE, Study
 from .document import Document
 from .sections import trained_on
-from .tables import LABELS, percent, score_cells
+from .tables import LABELS, percent, score_cells, write_latex
 
 # %% ../../nbs/reports/paper_tables.ipynb #3dde4e5c
 Corpora = Mapping[str, Mapping[str, Study]]  # by corpus label, then by notebook
@@ -93,18 +93,7 @@ def _captioned_tables(corpora: Corpora) -> Iterator[tuple[str, pd.DataFrame]]:
         captions = {f"{title}: measured": measured, f"{title}: published": given}
         yield from ((caption, frame) for caption, frame in captions.items() if not frame.empty)
 
-# %% ../../nbs/reports/paper_tables.ipynb #fd312b70
-def _latex(caption: str, frame: pd.DataFrame) -> str:
-    styled = frame.style.format(escape="latex")
-    styled.format_index(escape="latex", axis=0).format_index(escape="latex", axis=1)
-    tabular: str = styled.to_latex(
-        hrules=True, multicol_align="c", column_format="l" + "r" * frame.shape[1]
-    )
-    fitted = f"\\begin{{adjustbox}}{{max width=\\linewidth}}\n{tabular}\\end{{adjustbox}}"
-    table = f"\\begin{{table*}}\n\\centering\n\\caption{{{caption}}}\n{fitted}\n\\end{{table*}}\n"
-    return table.translate(str.maketrans({"±": r"$\pm$", "−": "$-$", "–": "--"}))
-
-
+# %% ../../nbs/reports/paper_tables.ipynb #8359af2f
 def write_paper_tables(corpora: Corpora, folder: Path) -> None:
     """Write `tables.md` and `tables.tex`."""
     tables, document = list(_captioned_tables(corpora)), Document("The papers' tables")
@@ -125,6 +114,4 @@ def write_paper_tables(corpora: Corpora, folder: Path) -> None:
         flat = frame.set_axis([" ".join(column) for column in frame.columns], axis=1)
         document.table(flat.reset_index(names="Method").to_dict("records"))
     (folder / "tables.md").write_text(document.markdown(), encoding="utf-8")
-    comments = "".join(f"% {note}\n" for note in ["Needs booktabs and adjustbox.", *notes])
-    latex = "\n".join([comments, *(_latex(caption, frame) for caption, frame in tables)])
-    (folder / "tables.tex").write_text(latex, encoding="utf-8")
+    write_latex(folder / "tables.tex", notes, dict(tables))

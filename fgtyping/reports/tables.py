@@ -4,11 +4,16 @@
 
 # %% auto #0
 __all__ = ['Cells', 'LABELS', 'percent', 'with_margin', 'is_clear', 'is_baseline', 'score_cells', 'difference_cell',
-           'against_baseline', 'score_row']
+           'against_baseline', 'score_row', 'write_latex']
 
 # %% ../../nbs/reports/tables.ipynb #09c0421a
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from itertools import starmap
+from pathlib import Path
+
+import pandas as pd
 
 from ..experiments.results import HEADLINE, Study
 from .document import bold
@@ -75,3 +80,31 @@ def score_row(study: Study, variant: str) -> Cells:
     same = is_baseline(study, variant)
     difference = "baseline" if same else difference_cell(against_baseline(study, variant))
     return {**score_cells(study, variant), "Δ macro-F1": difference}
+
+# %% ../../nbs/reports/tables.ipynb #a926ba76
+_SIGNS = str.maketrans({"±": r"$\pm$", "−": "$-$", "–": "--", "λ": r"$\lambda$"})
+_SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+
+
+def _latex_text(text: object) -> str:
+    plain = " ".join(str(text).split())
+    return re.sub(r"[&%$#_{}\\~^]", lambda m: _SPECIAL.get(m[0], f"\\{m[0]}"), plain).replace(
+        "[", "{[}"
+    )
+
+
+def _latex(caption: str, frame: pd.DataFrame) -> str:
+    styled = frame.style.format(_latex_text)
+    styled.format_index(_latex_text, axis=0).format_index(_latex_text, axis=1)
+    tabular: str = styled.to_latex(
+        hrules=True, multicol_align="c", column_format="l" + "r" * frame.shape[1]
+    )
+    fitted = f"\\begin{{adjustbox}}{{max width=\\linewidth}}\n{tabular}\\end{{adjustbox}}"
+    table = f"\\centering\n\\caption{{{_latex_text(caption)}}}\n{fitted}"
+    return f"\\begin{{table*}}\n{table}\n\\end{{table*}}\n".translate(_SIGNS)
+
+
+def write_latex(path: Path, notes: Iterable[str], tables: Mapping[str, pd.DataFrame]) -> None:
+    """Write a table under each caption, after some `notes` as comments."""
+    comments = "".join(f"% {note}\n" for note in ["Needs booktabs and adjustbox.", *notes])
+    path.write_text("\n".join([comments, *starmap(_latex, tables.items())]), encoding="utf-8")

@@ -159,7 +159,7 @@ def first_network(
         _centre_biases(network, feed)
     return network
 
-# %% ../../nbs/training/origin.ipynb #b5f0eb8f
+# %% ../../nbs/training/origin.ipynb #b0544016
 SHARPNESS = 16  # the logit of a cosine of 1
 
 
@@ -198,6 +198,8 @@ def named_typer(
             "With no examples, a typer needs the span model and the types' names. Give training "
             "data, or an ontology."
         )
+    if unused := sorted(asked.keys() & {"epochs", "learning_rate", "encoder_rate"}):
+        announce(f"With no examples nothing is trained, so {' and '.join(unused)} had no effect.")
     fitted = from_names(origin_of(asked, device, start), tree)
     fitted.encoder.settle(device)
     return fitted

@@ -9,9 +9,9 @@ __all__ = ['COMMON_SHARE', 'STRAYS', 'FEW_MENTIONS', 'FEW_DEV', 'TELLING_NAMES',
 
 # %% ../../nbs/training/planning.ipynb #967b68eb
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from ..base.errors import InputError
 from ..datasets.noise import looks_distant
@@ -22,7 +22,7 @@ from ..models.recipe import OBJECTIVES, Recipe
 from ..scoring.evaluation import LEAST_DEV
 from .options import Asked
 
-# %% ../../nbs/training/planning.ipynb #69e3567c
+# %% ../../nbs/training/planning.ipynb #30f3b762
 @dataclass(frozen=True, kw_only=True)
 class Facts:
     """What the choice of a recipe goes by. The first four count training mentions."""
@@ -37,9 +37,17 @@ class Facts:
     mixed: bool = False  # whether it joins several corpora
 
 
-@lru_cache(maxsize=8)  # a study asks for each of its runs
+_KNOWN: WeakKeyDictionary[Split, Facts] = WeakKeyDictionary()  # a study asks for each of its runs
+
+
 def facts_of(train: Split, dev_mentions: int) -> Facts:
     """The facts of a training split."""
+    if train not in _KNOWN:
+        _KNOWN[train] = _counted(train)
+    return replace(_KNOWN[train], dev_mentions=dev_mentions)
+
+
+def _counted(train: Split) -> Facts:
     tree = (train.ontology or Ontology(())).extended(train.types)
     marks = train.marks(tree)
     return Facts(
@@ -47,7 +55,6 @@ def facts_of(train: Split, dev_mentions: int) -> Facts:
         several_paths=int(tree.several_paths(marks).sum()),
         untyped=int((marks.sum(1) == 0).sum()),
         types=len(train.types),
-        dev_mentions=dev_mentions,
         looks_distant=train.judged is None and looks_distant(train, tree),
         known_distant=train.distant,
         mixed=train.judged is not None,
