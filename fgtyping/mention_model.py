@@ -18,7 +18,7 @@ from .base.errors import require_counts
 from .encoders.batches import Batch
 from .encoders.passages import Encoder
 
-# %% ../nbs/mention_model.ipynb #e1c31deb
+# %% ../nbs/mention_model.ipynb #df1e68ed
 class Reading(NamedTuple):
     """A model's output for a batch."""
 
@@ -60,6 +60,7 @@ class ModelConfig:
 
     always_tunes: ClassVar[bool] = False  # whether it needs its encoder trained
     as_published: ClassVar[bool] = True  # whether it keeps the papers' loss and is not calibrated
+    threshold: ClassVar[float] = 0.3  # for decoding its sigmoids, where dev is too small to choose
 
     @property
     def reads_names(self) -> bool:

@@ -65,7 +65,7 @@ def test_the_quick_ablation_runs_every_variant(tmp_path):
 def test_the_quick_benchmark_with_a_search(tmp_path):
     markdown, results = quick_report("benchmark", tmp_path, folds=2)
     assert {"DSAM, searched", "DSAM, softmax loss", "Attentive"} < set(results.index)
-    assert "DSAM + PAN-M" not in results.index  # so few sentences hardly repeat a name
+    assert "DSAM + PAN-M" in results.index  # the sample repeats enough names to make bags
     search = Study.load(tmp_path / "out").facts["details"]["search"]
     assert [sum(folds) for folds in search.values()] == sorted(
         map(sum, search.values()), reverse=True

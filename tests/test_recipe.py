@@ -102,7 +102,7 @@ def test_few_examples_all_train_and_a_small_dev_chooses_nothing(run, tiny, sampl
     assert (
         alone.predictor.thresholds
         == with_dev.predictor.thresholds
-        == {"path": 0.3, "threshold": 0.3}
+        == {"path": 0.1, "threshold": 0.1}
     )
     assert f"Macro-F1: {with_dev.evaluate(dev)['macro_f1']:.3f} on" in printed
 

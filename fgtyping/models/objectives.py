@@ -19,15 +19,14 @@ from ..datasets.split import Split
 from ..encoders.batches import Examples, Rows, batches_by_length, pack_groups
 from ..mention_model import Reading
 
-# %% ../../nbs/models/objectives.ipynb #63248096
+# %% ../../nbs/models/objectives.ipynb #cb54f1e7
 Sampler = Callable[[np.random.Generator], list[tuple[Rows, Rows]]]
 
 
 class Objective(nn.Module):
     """Binary cross-entropy on each mention. `prior` is each type's share of the mentions."""
 
-    # For decoding, where dev is too small to choose. The benchmarks' choose from 0.1 to 0.45.
-    threshold: ClassVar[float] = 0.3
+    threshold: ClassVar[float | None] = None  # for decoding, if the model's would not suit it
     competes: ClassVar[bool] = False  # whether types share a softmax, which cannot be calibrated
     builds_on_names: ClassVar[bool] = False  # whether it starts from a typer that works
 
@@ -123,14 +122,14 @@ class PartialLabels(_AlongPaths):
         share = self.from_below(totals, "amax") / totals.amax(-1, keepdim=True).clamp(min=1e-30)
         return super().step_losses(logits, targets) * torch.where(targets > 0, share**3, 1)
 
-# %% ../../nbs/models/objectives.ipynb #4c0db4fc
+# %% ../../nbs/models/objectives.ipynb #3a1a4dd8
 NAME_LENGTH = 3.0  # chosen on parts of Few-NERD's and OntoNotes's dev sets
 
 
 class Choice(_AlongPaths):
     """A softmax over the types. In training, any one of the most specific labels may win."""
 
-    competes, builds_on_names = True, True
+    threshold, competes, builds_on_names = 0.3, True, True
 
     def scale_names(self) -> None:
         self.head.weight.data.copy_(functional.normalize(self.head.weight.data) * NAME_LENGTH)

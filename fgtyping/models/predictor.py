@@ -100,7 +100,7 @@ class Predictor(ABC):
         found = score_marks(scored.gold, self.predicted(scored, decoding), convention)
         return {**found, "mentions": len(scored.gold)}
 
-# %% ../../nbs/models/predictor.ipynb #bf9e0c38
+# %% ../../nbs/models/predictor.ipynb #7278f226
 def save_tensors(
     tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None = None
 ) -> None:
@@ -122,12 +122,11 @@ class Fitted(Predictor):
     def untuned(
         cls, recipe: Recipe, tree: Ontology, encoder: Encoder, network: Network[Any]
     ) -> Self:
-        """A predictor that decodes at its objective's fixed threshold."""
-        fixed = network.objective.threshold
+        """A predictor that decodes at its recipe's fixed threshold."""
         return cls(
             recipe=recipe,
             ontology=tree,
-            thresholds=dict.fromkeys(DECODERS, fixed),
+            thresholds=dict.fromkeys(DECODERS, recipe.fixed_threshold),
             min_score=0.5 * recipe.abstains,
             encoder=encoder,
             network=network.eval(),

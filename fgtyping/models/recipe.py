@@ -47,7 +47,7 @@ def model_name(model: ModelConfig) -> str:
     names = (name for name, known in MODELS.items() if type(known) is type(model))
     return next(names, type(model).__name__)
 
-# %% ../../nbs/models/recipe.ipynb #5a0fec02
+# %% ../../nbs/models/recipe.ipynb #8190534e
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """A model, its objective and encoder, and how it is trained and decoded."""
@@ -73,6 +73,11 @@ class Recipe:
     def objective_class(self) -> type[Objective]:
         """The objective, which owns the type head."""
         return OBJECTIVES[self.objective]
+
+    @property
+    def fixed_threshold(self) -> float:
+        """The threshold for decoding where no dev set chooses one."""
+        return self.objective_class.threshold or self.model.threshold
 
     def settings(self) -> dict[str, Any]:
         """Every setting by name: the options that give this recipe, whatever the data."""

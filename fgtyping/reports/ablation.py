@@ -16,6 +16,7 @@ from ..experiments.results import HEADLINE, Study
 from ..inference.explanations import Explanation
 from . import figures
 from .document import Document
+from .scores import LABELS, Cells, percent, score_cells, score_row
 from fgtyping.reports.sections import (
     begin,
     curves_section,
@@ -24,7 +25,6 @@ from fgtyping.reports.sections import (
     finish,
     training_section,
 )
-from .tables import LABELS, Cells, percent, score_cells, score_row
 
 # %% ../../nbs/reports/ablation.ipynb #f7044274
 PAPER_TABLES = {"lengths": 4, "attention": 5, "constraints": 6}

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from ..experiments.results import Study
 from .document import Document, Markdown
 from .error_sections import error_sections
+from .scores import Cells, percent, score_cells
 from fgtyping.reports.sections import (
     DECODER_NAMES,
     begin,
@@ -21,7 +22,6 @@ from fgtyping.reports.sections import (
     trained_on,
     training_section,
 )
-from .tables import Cells, percent, score_cells
 
 # %% ../../nbs/reports/accuracy.ipynb #3ad8e3c8
 def _scores(study: Study) -> list[Cells]:

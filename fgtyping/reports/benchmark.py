@@ -12,6 +12,7 @@ from ..experiments.results import HEADLINE, Study
 from .accuracy import default_model_section
 from .document import Document
 from .error_sections import error_sections
+from .scores import percent, score_cells, score_row
 from fgtyping.reports.sections import (
     DECODER_NAMES,
     begin,
@@ -21,7 +22,6 @@ from fgtyping.reports.sections import (
     trained_on,
     training_section,
 )
-from .tables import percent, score_cells, score_row
 
 # %% ../../nbs/reports/benchmark.ipynb #3396dcd6
 def _measured(document: Document, study: Study) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..experiments.results import Study
 from .document import Document
-from .tables import LABELS, Cells, percent
+from .scores import LABELS, Cells, percent
 
 # %% ../../nbs/reports/error_sections.ipynb #32218072
 MOST_TYPES = 150  # a longer table would not be read; every type's counts are in the run records

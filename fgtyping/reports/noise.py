@@ -13,8 +13,8 @@ from ..experiments.noise import CLEAN, LEVELS, METHODS, at_level
 from ..experiments.results import Study
 from . import figures
 from .document import Document
+from .scores import Cells, difference_cell, percent, score_cells, with_margin
 from .sections import DECODER_NAMES, begin, finish, training_section
-from .tables import Cells, difference_cell, percent, score_cells, with_margin
 from ..scoring.intervals import Estimate
 
 # %% ../../nbs/reports/noise.ipynb #59fe28da

@@ -15,8 +15,8 @@ import pandas as pd
 from ..experiments.published import PAPERS, published
 from ..experiments.results import HEADLINE, Study
 from .document import Document
+from .scores import LABELS, percent, score_cells, write_latex
 from .sections import trained_on
-from .tables import LABELS, percent, score_cells, write_latex
 
 # %% ../../nbs/reports/paper_tables.ipynb #3dde4e5c
 Corpora = Mapping[str, Mapping[str, Study]]  # by corpus label, then by notebook

@@ -20,7 +20,7 @@ from ..experiments.published import DEPARTURES, PAPERS, published
 from ..experiments.results import HEADLINE, Record, Study
 from . import figures
 from .document import Document
-from fgtyping.reports.tables import (
+from fgtyping.reports.scores import (
     LABELS,
     against_baseline,
     is_baseline,

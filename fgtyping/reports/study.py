@@ -18,6 +18,7 @@ from ..experiments.study import Variant, plan_study
 from ..mention_model import ModelConfig
 from . import figures
 from .document import Document
+from .scores import score_row, with_margin
 from fgtyping.reports.sections import (
     begin,
     curves_section,
@@ -26,7 +27,6 @@ from fgtyping.reports.sections import (
     finish,
     training_section,
 )
-from .tables import score_row, with_margin
 from ..training.options import Options
 
 # %% ../../nbs/reports/study.ipynb #ef8d1577

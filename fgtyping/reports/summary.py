@@ -22,8 +22,8 @@ from ..experiments.results import Study
 from . import figures
 from .document import Document, Markdown, bold
 from .paper_tables import Corpora, write_paper_tables
+from .scores import Cells, percent, with_margin
 from .sections import trained_on
-from .tables import Cells, percent, with_margin
 
 # %% ../../nbs/reports/summary.ipynb #968dbc82
 def stored_corpora(folder: Path) -> Corpora:

@@ -75,7 +75,7 @@ def _tuned_on_dev(fitted: Fitted, dev: Split, probabilities: Floats, *, calibrat
     least = recipe.abstains and scored.best_min_score(recipe.decoding, thresholds[recipe.decoding])
     return replace(fitted, calibration=calibration, thresholds=thresholds, min_score=float(least))
 
-# %% ../../nbs/training/job.ipynb #d21e9b6e
+# %% ../../nbs/training/job.ipynb #9c2a7d08
 @dataclass(frozen=True)
 class Job:
     """A recipe with its data. `targets` are `[mention, type]` probabilities in place of labels."""
@@ -153,7 +153,7 @@ class Job:
             if not len(dev.mentions):
                 return {}
             latest[:] = [network.probabilities(dev_feed)]
-            scored, fixed = Evaluation(dev, tree, latest[0]), network.objective.threshold
+            scored, fixed = Evaluation(dev, tree, latest[0]), recipe.fixed_threshold
             threshold = scored.best_threshold(recipe.decoding) if self.dev_chooses else fixed
             predicted = scored.predicted(recipe.decoding, threshold)
             return {**score_marks(scored.gold, predicted), "mentions": len(predicted)}
