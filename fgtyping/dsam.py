@@ -25,7 +25,7 @@ from fgtyping.mention_model import (
 )
 from .segmenter import Segment, segments
 
-# %% ../nbs/dsam.ipynb #f038e4d7
+# %% ../nbs/dsam.ipynb #4ca90065
 WHOLE_SENTENCE_POSITIONS = 64  # with no segments, later words share the last position's weights
 
 
@@ -64,7 +64,7 @@ class DSAMConfig(WordModelConfig):
         """The segment of each step in a sentence of `words` words."""
         return segments(words, self.lengths, self.stride, self.max_overlap)
 
-    def steps(self, words: int) -> int:
+    def steps_over(self, words: int) -> int:
         return len(self.segments(words))
 
     def build(self) -> "DSAM":

@@ -18,7 +18,7 @@ from .base.errors import require_counts
 from .encoders.batches import Batch
 from .encoders.passages import Encoder
 
-# %% ../nbs/mention_model.ipynb #df1e68ed
+# %% ../nbs/mention_model.ipynb #0e209236
 class Reading(NamedTuple):
     """A model's output for a batch."""
 
@@ -60,7 +60,7 @@ class ModelConfig:
 
     always_tunes: ClassVar[bool] = False  # whether it needs its encoder trained
     as_published: ClassVar[bool] = True  # whether it keeps the papers' loss and is not calibrated
-    threshold: ClassVar[float] = 0.3  # for decoding its sigmoids, where dev is too small to choose
+    fixed_threshold: ClassVar[float] = 0.3  # for its sigmoids, where dev is too small to choose
 
     @property
     def reads_names(self) -> bool:
@@ -75,7 +75,7 @@ class ModelConfig:
         """The new layers' learning rate. `scale` falls with the encoder's width and the types."""
         return 2e-3
 
-    def steps(self, words: int) -> int:
+    def steps_over(self, words: int) -> int:
         """How many steps it takes over a sentence of so many words."""
         return 1
 

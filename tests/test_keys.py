@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import subprocess
 import sys
 import zlib
 from dataclasses import replace
@@ -94,3 +95,31 @@ def test_a_jobs_key_covers_the_start_the_types_and_the_targets(sample, tiny):
         key(targets=marks * 0.6),
     ]
     assert len(set(keys)) == 6 and key() == keys[0]
+
+
+SCRIPT = """
+from dataclasses import dataclass
+from fgtyping.mention_model import WordModelConfig
+from fgtyping.training.keys import key_of
+
+@dataclass(frozen=True, kw_only=True)
+class Mine(WordModelConfig):
+    steps: int = 2
+
+    def build(self):
+        return {"a", "b", self.steps}
+
+print(key_of(Mine()), key_of(Mine(steps=3)))
+"""
+
+
+def test_a_scripts_own_config_has_the_same_key_in_every_process(tmp_path):
+    (script := tmp_path / "study.py").write_text(SCRIPT)
+    os.utime(script, (0, 0))
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, script], env=os.environ | {"PYTHONHASHSEED": seed}
+        ).split()
+        for seed in "12"
+    )
+    assert first == second and len(set(first)) == 2

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from helpers import write_lines
 
 from fgtyping.base.folders import checkout
 from fgtyping.datasets.cutting import without
+from fgtyping.datasets.formats.records import record_of
 from fgtyping.experiments.ablation import STUDIES
 from fgtyping.experiments.notebooks import EXPERIMENTS
 from fgtyping.experiments.results import Study
@@ -62,10 +64,21 @@ def test_the_quick_ablation_runs_every_variant(tmp_path):
     assert "model-labelled" in markdown and "from one seed" in markdown
 
 
-def test_the_quick_benchmark_with_a_search(tmp_path):
-    markdown, results = quick_report("benchmark", tmp_path, folds=2)
+@pytest.fixture
+def corpus(sample, tmp_path):
+    """Part of the sample, as a user's own folder."""
+    (tmp_path / "corpus").mkdir()
+    for part, count in {"train": 150, "dev": 100, "test": 50}.items():
+        write_lines(
+            tmp_path / "corpus" / f"{part}.jsonl", map(record_of, getattr(sample, part).head(count))
+        )
+    return "corpus"
+
+
+def test_the_quick_benchmark_with_a_search(tmp_path, corpus):
+    markdown, results = quick_report("benchmark", tmp_path, dataset=corpus, folds=2)
     assert {"DSAM, searched", "DSAM, softmax loss", "Attentive"} < set(results.index)
-    assert "DSAM + PAN-M" in results.index  # the sample repeats enough names to make bags
+    assert "DSAM + PAN-M" not in results.index  # so few sentences hardly repeat a name
     search = Study.load(tmp_path / "out").facts["details"]["search"]
     assert [sum(folds) for folds in search.values()] == sorted(
         map(sum, search.values()), reverse=True
@@ -73,14 +86,14 @@ def test_the_quick_benchmark_with_a_search(tmp_path):
     assert "2-fold cross-validation" in markdown and "Published" not in markdown
 
 
-def test_the_quick_accuracy_study_keeps_its_typer(tmp_path):
-    markdown, results = quick_report("accuracy", tmp_path, save="kept")
+def test_the_quick_accuracy_study_keeps_its_typer(tmp_path, corpus):
+    markdown, results = quick_report("accuracy", tmp_path, dataset=corpus, save="kept")
     assert results["macro_f1"]["The default"] > 0.6 and "calibrated on dev" in markdown
-    assert (tmp_path / "kept" / "sample-0" / "typer.json").is_file()
+    assert (tmp_path / "kept" / "corpus-0" / "typer.json").is_file()
 
 
-def test_the_quick_noise_study(tmp_path):
-    markdown, results = quick_report("noise", tmp_path, workers=1, batch_size=128)
+def test_the_quick_noise_study(tmp_path, corpus):
+    markdown, results = quick_report("noise", tmp_path, dataset=corpus, workers=1, batch_size=128)
     assert "batch_size 128" in markdown
     assert len(results) == 13
     assert markdown.count("| PAN-A, level 2 |") == 3  # under both decoders, and for its attention

@@ -71,6 +71,16 @@ def test_every_released_format_still_opens(folder, in_float32):
     assert found == [[types, pytest.approx(scores, abs=1e-3)] for types, scores in expected]
 
 
+def test_an_old_typer_from_names_opens_whatever_options_it_was_given(tmp_path):
+    folder = shutil.copytree(STORED / "typer-2" / "names", tmp_path / "names")
+    saved = json.loads((folder / "typer.json").read_text())
+    saved["config"] |= {"epochs": 3, "batch_size": 8}
+    (folder / "typer.json").write_text(json.dumps(saved))
+    assert answers(EntityTyper.load(folder)) == answers(
+        EntityTyper.load(STORED / "typer-2" / "names")
+    )
+
+
 def test_the_current_format_has_a_stored_example():
     assert list((STORED / f"typer-{FORMAT_VERSION}").glob("*/typer.json"))
 

@@ -111,7 +111,7 @@ def _majority(run: "Run") -> Record:
     scored = Evaluation(test, tree, np.ones((len(test.mentions), len(tree))))
     return _test_scores(run, scored, "threshold", dict.fromkeys(DECODERS, 0.5))
 
-# %% ../../nbs/experiments/runs.ipynb #d2118506
+# %% ../../nbs/experiments/runs.ipynb #ccf644b7
 Probe = Callable[[EntityTyper, Split], Any]
 
 
@@ -155,7 +155,7 @@ class Run:
         identity, fitted = job.origin.encoder.identity, job.run()
         recipe, curve, scored = job.recipe, fitted.curve, fitted.evaluation(self.test, cached=True)
         scores = _test_scores(self, scored, recipe.decoding, fitted.thresholds, fitted.min_score)
-        steps = fmean(map(recipe.model.steps, Examples(self.test).lengths.tolist()))
+        steps = fmean(map(recipe.model.steps_over, Examples(self.test).lengths.tolist()))
         libraries = ("fgtyping", "torch", "transformers", "accelerate", "scikit-learn")
         return {
             "config": _settings(recipe),

@@ -17,7 +17,7 @@ from ..base.errors import InputError
 from ..datasets.ontology import Ontology
 from ..mention_model import ModelConfig
 from ..models.predictor import Predictor
-from ..models.recipe import MODELS, Recipe, model_name
+from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from ..scoring.calibration import Calibration
 from ..scoring.evaluation import best_epoch
 
@@ -70,7 +70,7 @@ def facts_in(saved: Description, model: ModelConfig | None = None) -> dict[str, 
         "calibration": Calibration(*saved["calibration"]),
     }
 
-# %% ../../nbs/inference/description.ipynb #f7c22e2a
+# %% ../../nbs/inference/description.ipynb #b80fdcee
 def _from_version_1(saved: Description) -> Description:
     config = saved["config"]
     if saved["model"] == "span":
@@ -80,7 +80,7 @@ def _from_version_1(saved: Description) -> Description:
 
 def _from_version_2(saved: Description) -> Description:
     config, schedule, curve = saved["config"], saved["schedule"], saved["curve"]
-    automatic = [name for name in schedule if config[name] is None]
+    automatic = [name for name in FITTED_NUMBERS if config[name] is None or not curve]
     automatic += ["objective"] * (config["objective"] in ("partial", "choice"))
     recipe = (
         {"tune_embeddings": False}  # the first typers of version 1 lack it

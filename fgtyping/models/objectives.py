@@ -19,14 +19,14 @@ from ..datasets.split import Split
 from ..encoders.batches import Examples, Rows, batches_by_length, pack_groups
 from ..mention_model import Reading
 
-# %% ../../nbs/models/objectives.ipynb #cb54f1e7
+# %% ../../nbs/models/objectives.ipynb #a943b90e
 Sampler = Callable[[np.random.Generator], list[tuple[Rows, Rows]]]
 
 
 class Objective(nn.Module):
     """Binary cross-entropy on each mention. `prior` is each type's share of the mentions."""
 
-    threshold: ClassVar[float | None] = None  # for decoding, if the model's would not suit it
+    fixed_threshold: ClassVar[float | None] = None  # for decoding, if the model's would not suit it
     competes: ClassVar[bool] = False  # whether types share a softmax, which cannot be calibrated
     builds_on_names: ClassVar[bool] = False  # whether it starts from a typer that works
 
@@ -76,11 +76,14 @@ class Objective(nn.Module):
             bags if whole is None else whole
         )
 
-# %% ../../nbs/models/objectives.ipynb #e21355b4
+# %% ../../nbs/models/objectives.ipynb #0e991869
 class SoftmaxObjective(Objective):
     """Eq. 10 as printed, with a softmax over the types."""
 
-    threshold, competes = 0.15, True  # a path of three types shares its probability among them
+    fixed_threshold, competes = (
+        0.15,
+        True,
+    )  # a path of three types shares its probability among them
 
     def probabilities(self, reading: Reading) -> Tensor:
         return reading.mean_over_steps(self.logits(reading.states).softmax(2))
@@ -122,14 +125,14 @@ class PartialLabels(_AlongPaths):
         share = self.from_below(totals, "amax") / totals.amax(-1, keepdim=True).clamp(min=1e-30)
         return super().step_losses(logits, targets) * torch.where(targets > 0, share**3, 1)
 
-# %% ../../nbs/models/objectives.ipynb #3a1a4dd8
+# %% ../../nbs/models/objectives.ipynb #fecc8d62
 NAME_LENGTH = 3.0  # chosen on parts of Few-NERD's and OntoNotes's dev sets
 
 
 class Choice(_AlongPaths):
     """A softmax over the types. In training, any one of the most specific labels may win."""
 
-    threshold, competes, builds_on_names = 0.3, True, True
+    fixed_threshold, competes, builds_on_names = 0.3, True, True
 
     def scale_names(self) -> None:
         self.head.weight.data.copy_(functional.normalize(self.head.weight.data) * NAME_LENGTH)

@@ -28,7 +28,7 @@ from ..mention_model import ModelConfig, Reading, single_step
 from .network import Feed, Network, Parts, Traceable, WordWeights, network_for
 from .objectives import Objective
 
-# %% ../../nbs/models/span.ipynb #c67e91f5
+# %% ../../nbs/models/span.ipynb #f89f3093
 @dataclass(frozen=True, kw_only=True)
 class SpanConfig(ModelConfig):
     """The span model's settings."""
@@ -36,7 +36,7 @@ class SpanConfig(ModelConfig):
     reading: str = "auto"  # slots, pooling, or auto for slots where the encoder allows them
     slot: str = "Any {type} such as {mention}"
     always_tunes, as_published = True, False
-    threshold = 0.1  # after few steps, it is unsure of the finer types
+    fixed_threshold = 0.1  # after few steps, it is unsure of the finer types
 
     def __post_init__(self) -> None:
         require_choice("reading", self.reading, ["auto", "slots", "pooling"])

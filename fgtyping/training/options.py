@@ -15,7 +15,7 @@ from typing import Any, TypedDict
 from ..attention import ContextAttention
 from ..base.errors import InputError, require_choice, require_counts, require_shares
 from ..mention_model import ModelConfig
-from ..models.recipe import MODELS, OBJECTIVES, Recipe, model_name
+from ..models.recipe import FITTED_NUMBERS, MODELS, OBJECTIVES, Recipe, model_name
 from ..scoring.decoding import DECODERS
 
 # %% ../../nbs/training/options.ipynb #b55ce306
@@ -82,7 +82,7 @@ class Options(TrainingOptions, total=False):
     keep_mention: float
     """Attentive model: the share of the mention's vector that dropout keeps."""
 
-# %% ../../nbs/training/options.ipynb #95b28222
+# %% ../../nbs/training/options.ipynb #c2b2c338
 Asked = dict[str, Any]
 _SETTINGS = [setting.name for setting in fields(Recipe) if setting.compare]
 
@@ -146,5 +146,5 @@ def repeating(recipe: Recipe, asked: Asked) -> Asked:
         raise InputError(
             f"The recipe has its own {(*differing, 'model')[0]}. Leave that option out."
         )
-    settings["epochs"] = recipe.epochs or None
+    settings |= {name: settings[name] or None for name in FITTED_NUMBERS}
     return checked(**settings)

@@ -29,7 +29,7 @@ from ..encoders.passages import Encoder
 from ..encoders.transformer import TransformerEncoder
 from ..models.network import Feed, Network
 from ..models.predictor import Fitted
-from ..models.recipe import MODELS, Recipe, model_name
+from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from .options import Asked
 from .planning import Facts, choose_recipe
 
@@ -159,7 +159,7 @@ def first_network(
         _centre_biases(network, feed)
     return network
 
-# %% ../../nbs/training/origin.ipynb #b0544016
+# %% ../../nbs/training/origin.ipynb #827fcf4b
 SHARPNESS = 16  # the logit of a cosine of 1
 
 
@@ -198,7 +198,7 @@ def named_typer(
             "With no examples, a typer needs the span model and the types' names. Give training "
             "data, or an ontology."
         )
-    if unused := sorted(asked.keys() & {"epochs", "learning_rate", "encoder_rate"}):
+    if unused := sorted(asked.keys() & FITTED_NUMBERS):
         announce(f"With no examples nothing is trained, so {' and '.join(unused)} had no effect.")
     fitted = from_names(origin_of(asked, device, start), tree)
     fitted.encoder.settle(device)
