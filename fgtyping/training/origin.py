@@ -33,21 +33,17 @@ from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from .options import Asked
 from .planning import Facts, choose_recipe
 
-# %% ../../nbs/training/origin.ipynb #5913fb5b
+# %% ../../nbs/training/origin.ipynb #4529e74f
+def _flat(settings: Asked) -> Asked:
+    return settings | vars(settings["model"]) | {"model": type(settings["model"])}
+
+
 def _inherited(asked: Asked, start: Recipe) -> Asked:
     kept = {name: getattr(start, name) for name in ("model", "encoder", "layers", "fine_tune")}
-    usual = {"model": MODELS.get(model_name(start.model)), "encoder": DEFAULT_ENCODER}
-    wanted = asked | vars(asked["model"]) | {"model": type(asked["model"])}
-    has, free = (
-        kept | vars(start.model) | {"model": type(start.model)},
-        usual | vars(usual["model"] or start.model),
-    )
-    for name, value in wanted.items():
-        if (
-            name in has
-            and value not in (has[name], free.get(name))
-            and (name, value) != ("layers", (-1,))
-        ):
+    model = MODELS.get(model_name(start.model), start.model)
+    has, usual = _flat(kept), _flat({"model": model, "encoder": DEFAULT_ENCODER, "layers": (-1,)})
+    for name, value in _flat(asked).items():
+        if name in has and value not in (has[name], usual.get(name)):
             raise InputError(
                 f"The typer to start from has the {model_name(start.model)} model on "
                 f"{start.encoder}, and the new one keeps both as they are. Ask for the same "
