@@ -12,12 +12,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Self, Unpack, cast
 
-from spacy.tokens import Span
-
 from .base.errors import InputError
 from .base.hardware import choose_device
 from .base.progress import announce, is_main_process
 from .datasets.loading import split_to_score
+from .datasets.offsets import Span
 from .datasets.reading import Reader, ReadOptions, Source
 from .datasets.type_lists import TypeList, read_ontology
 from .inference.annotation import annotate, arrange

@@ -19,11 +19,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from spacy.tokens import Span
 
 from ..base.errors import InputError
 from ..base.files import file_hash, files_in, short_hash
 from ..base.hardware import fast_dtype, steady_attention
+from ..datasets.offsets import Span
 from ..datasets.sentences import Mention, Sentence, span_fault
 from ..encoders.passages import unescape
 from ..encoders.transformer import pretrained, quiet_loading, require_all_weights
