@@ -22,7 +22,7 @@ class BuildWithNotebooks(build_py):
         super().run()
         folder = Path(self.build_lib, "fgtyping", "notebooks")
         folder.mkdir(parents=True, exist_ok=True)
-        for name in ("ablation", "accuracy", "benchmark", "noise", "papers"):
+        for name in ("ablation", "accuracy", "benchmark", "control", "noise", "papers", "sizes"):
             self.copy_file(f"nbs/{name}.ipynb", str(folder))
 
 

@@ -17,12 +17,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fgtyping import EntityTyper, load_dataset, run_study
-from fgtyping.base.hardware import describe
+from fgtyping.base.hardware import choose_device, describe
 from fgtyping.datasets.loading import Dataset
 from fgtyping.datasets.sentences import Mention, Sentence
 from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.experiments.study import Variant
+from fgtyping.training.job import prepare
+from fgtyping.training.options import checked
+from fgtyping.training.together import train_together
 
 MODELS: dict[str, dict[str, Any]] = {
     "span": {"model": "span"},
@@ -80,6 +83,23 @@ def check(typer: EntityTyper, data: Dataset, folder: Path, *, exports: bool) -> 
     return float(np.max(gaps))
 
 
+def check_stack(data: Dataset, options: dict[str, Any]) -> float:
+    """Time a stack of captured steps, and return its gap from the same run alone."""
+    os.environ["FGTYPING_PRECISION"] = "float32"
+    device = choose_device(options.pop("device"))
+    jobs = [
+        prepare(checked(**options, seed=seed), data.train, data.dev, device) for seed in range(12)
+    ]
+    stacked = timed(
+        f"12 stacked runs of {options['model']}", lambda: list(train_together([jobs], data.dev))
+    )
+    alone = timed("one alone", jobs[-1].run).probabilities(data.dev, cached=True)
+    gap = float(np.abs(stacked[-1][1] - alone).max())
+    print(f"  the stack differs by {gap:.1e}", flush=True)
+    os.environ["FGTYPING_PRECISION"] = "auto"
+    return gap
+
+
 def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
@@ -96,10 +116,11 @@ def main(folder: Path) -> None:
         typer = EntityTyper(progress=False, **options, **shared)
         print(f"{name} on {describe(typer.device)}")
         gaps.append(check(typer, data, folder, exports=name == "span"))
+    gaps += [check_stack(data, shared | {"model": model}) for model in ("dsam", "attentive")]
     variants: dict[str, Variant] = {"DSAM": {}, "No attention": {"attention": "none"}}
     study = timed(
-        "study of 4 runs",
-        lambda: run_study(data, variants, seeds=2, output=folder / "study", **shared),
+        "study of 24 runs",
+        lambda: run_study(data, variants, seeds=12, output=folder / "study", **shared),
     )
     sys.exit(not (np.max(gaps) <= TOLERANCE and study.results()["macro_f1"].gt(0).all()))
 

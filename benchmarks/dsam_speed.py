@@ -21,7 +21,7 @@ from fgtyping.base.hardware import describe
 from fgtyping.datasets.ontology import Ontology
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import DEFAULT_ENCODER
-from fgtyping.encoders.batches import Rows, batches_by_length
+from fgtyping.encoders.batches import Rows, pack_groups
 from fgtyping.models.network import feed_of
 from fgtyping.training.job import prepare
 from fgtyping.training.loop import run_epochs
@@ -108,7 +108,7 @@ def main() -> None:
         adam = torch.optim.Adam(plain.parameters())
 
         def plain_epoch(keys: Rows) -> None:
-            for rows in batches_by_length(keys, BATCH, shuffle):
+            for rows in pack_groups(np.arange(count), keys, BATCH, shuffle):
                 plain([sentences[row] for row in rows], spans[rows], dense[rows]).backward()
                 adam.step()
                 adam.zero_grad()

@@ -399,16 +399,18 @@ def score(
     scores = metrics.score(split.type_sets(), types, convention, tree)
     _show_scores({**scores, "mentions": len(types)}, as_json)
 
-# %% ../nbs/cli.ipynb #70fec04d
+# %% ../nbs/cli.ipynb #ae0a7b37
 @app.command()
 def report(
-    notebook: Annotated[str, Argument(help="ablation, accuracy, benchmark, noise or papers.")],
+    notebook: Annotated[
+        str, Argument(help="ablation, accuracy, benchmark, control, noise, papers or sizes.")
+    ],
     dataset: Annotated[str | None, Option(help="A corpus's name or a path [sample].")] = None,
     encoder: EncoderName = None,
     train_data: TrainData = "auto",
     preset: Annotated[str, Option(help="default, or paper for the papers' settings.")] = "default",
-    seeds: Annotated[int | None, Option(help="Runs of each variant [3].")] = None,
-    workers: Annotated[int | None, Option(help="Runs at once [one for each GPU or core].")] = None,
+    seeds: Annotated[int | None, Option(help="Runs of each variant [by the corpus].")] = None,
+    workers: Annotated[int | None, Option(help="Processes [one for each GPU or core].")] = None,
     batch_size: Annotated[int | None, Option(help="Mentions in a step.")] = None,
     quick: Annotated[bool, Option("--quick", help="One seed, a small encoder, less data.")] = False,
     rerun: Annotated[bool, Option("--rerun", help="Train again where runs are stored.")] = False,

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['WHOLE_SENTENCE_POSITIONS', 'DSAMConfig', 'maps_overlap', 'DSAM']
 
-# %% ../nbs/dsam.ipynb #e3df4c1e
+# %% ../nbs/dsam.ipynb #c4913938
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from torch.nn import functional
 
 from .attention import ATTENTIONS, ContextAttention, MentionAttention
 from .base.errors import InputError, require_choice, require_counts, require_shares
-from .encoders.batches import Batch
+from .encoders.batches import MAX_WORDS, Batch
 from fgtyping.mention_model import (
     MentionModel,
     Reading,
@@ -70,20 +71,20 @@ class DSAMConfig(WordModelConfig):
     def build(self) -> "DSAM":
         return DSAM(self)
 
-# %% ../nbs/dsam.ipynb #82cfb2f2
-def _segment_bounds(config: DSAMConfig, lengths: list[int], device: torch.device) -> Tensor:
-    each = [config.segments(length) for length in lengths]
+# %% ../nbs/dsam.ipynb #05d7ce3b
+def _segment_bounds(config: DSAMConfig) -> Tensor:
+    each = [config.segments(length) if length else () for length in range(MAX_WORDS + 1)]
     bounds = np.zeros((len(each), max(map(len, each)), 2), dtype=np.int64)
-    for row, found in zip(bounds, each, strict=True):
+    for row, found in zip(bounds[1:], each[1:], strict=True):
         row[: len(found)] = found
-    return torch.as_tensor(bounds, device=device)  # [mention, step, 2]
+    return torch.as_tensor(bounds)  # [words in the sentence, step, 2]
 
 # %% ../nbs/dsam.ipynb #d15b84cc
 def maps_overlap(maps: Tensor, steps: Tensor) -> Tensor:
     """Eq. 11 for each mention, from `[mention, step, place]` maps that are 0 at padded steps."""
     return (maps[:, :-1] * maps[:, 1:]).sum((1, 2)) / steps.sum(1)
 
-# %% ../nbs/dsam.ipynb #78009691
+# %% ../nbs/dsam.ipynb #643115c7
 def _perceptron(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.Tanh(), nn.Linear(outputs, outputs))
 
@@ -91,10 +92,14 @@ def _perceptron(inputs: int, outputs: int) -> nn.Module:
 class DSAM(MentionModel):
     """Attends to one segment at each step of an LSTM."""
 
+    bounds: Tensor
+
     def __init__(self, config: DSAMConfig) -> None:
         super().__init__()
         self.config, self.size = config, config.state_size
         self.positions = max(config.lengths, default=WHOLE_SENTENCE_POSITIONS)
+        self.register_buffer("bounds", _segment_bounds(config), persistent=False)
+        self.most_steps = list(accumulate((self.bounds[..., 1] > 0).sum(1).tolist(), max))
         self.mention_attention = MentionAttention(config.word_size)
         self.first_hidden = _perceptron(config.word_size, self.size)
         self.first_cell = _perceptron(config.word_size, self.size)
@@ -111,7 +116,7 @@ class DSAM(MentionModel):
         return functional.dropout(torch.ones_like(like), 1 - keep, self.training)
 
     def forward(self, words: Tensor, batch: Batch) -> Reading:
-        bounds = _segment_bounds(self.config, batch.lengths, words.device)
+        bounds = self.bounds[:, : self.most_steps[words.shape[1]]][batch.lengths]
         place = torch.arange(words.shape[1], device=words.device)
         seen = (place >= bounds[..., :1]) & (place < bounds[..., 1:])  # [mention, step, place]
         in_context = seen & batch.in_context[:, None]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EntityTyper']
 
-# %% ../nbs/entity_typer.ipynb #8c308131
+# %% ../nbs/entity_typer.ipynb #4c1f6c8a
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike

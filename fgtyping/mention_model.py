@@ -93,7 +93,7 @@ class WordModelConfig(ModelConfig, ABC):
     def build(self) -> MentionModel:
         """A new, untrained model."""
 
-# %% ../nbs/mention_model.ipynb #71610e06
+# %% ../nbs/mention_model.ipynb #d09cddcf
 class WordInput(nn.Module):
     """Standardises, mixes and projects an encoder's vectors, given a `sample` of them."""
 
@@ -110,10 +110,18 @@ class WordInput(nn.Module):
         self.mix = nn.Parameter(torch.zeros(layers, 1)) if layers > 1 else None
         self.project = nn.Linear(size, word_size)
 
-    def forward(self, batch: Batch) -> Tensor:
-        vectors = batch.vectors.to(self.scale.dtype, copy=True).mul_(self.scale).add_(self.shift)
+    def standardised(self, vectors: Tensor) -> Tensor:
+        """`vectors` with each feature's mean at 0 and its spread at 1. Nothing here is trained."""
+        return vectors.to(self.scale.dtype, copy=True).mul_(self.scale).add_(self.shift)
+
+    def projected(self, vectors: Tensor) -> Tensor:
+        """From standardised `[word, layer, size]` to `[word, word_size]`."""
         mixed = vectors[:, 0] if self.mix is None else (vectors * self.mix.softmax(0)).sum(1)
-        words: Tensor = self.project(mixed)  # [word, word_size]
+        words: Tensor = self.project(mixed)
+        return words
+
+    def forward(self, batch: Batch) -> Tensor:
+        words = self.projected(self.standardised(batch.vectors))
         return words.index_select(0, batch.word_at.flatten()).view(*batch.word_at.shape, -1)
 
 # %% ../nbs/mention_model.ipynb #9fb187bf

@@ -21,7 +21,7 @@ website:
       - { section: Manual, contents: "docs/*.md" }
       - reference.ipynb
       - section: Notebooks to run
-        contents: [explore.ipynb, ablation.ipynb, accuracy.ipynb, benchmark.ipynb, noise.ipynb, papers.ipynb]
+        contents: [explore.ipynb, ablation.ipynb, accuracy.ipynb, benchmark.ipynb, noise.ipynb, sizes.ipynb, control.ipynb, papers.ipynb]
       - section: Front doors
         contents: [entity_typer.ipynb, cli.ipynb, spacy_component.ipynb, package.ipynb]
       - section: The papers

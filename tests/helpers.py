@@ -12,6 +12,7 @@ from fgtyping.datasets.sentences import Mention, from_tokens
 from fgtyping.datasets.split import Split
 from fgtyping.encoders.batches import Examples
 from fgtyping.models.network import Parts, WordNetwork
+from fgtyping.models.objectives import Shares
 from fgtyping.models.recipe import OBJECTIVES
 from fgtyping.training.options import checked
 
@@ -54,6 +55,9 @@ def toy_problem(layers=1, **options):
     return network, batch, (torch.rand(len(SHAPES), len(TREE)) < 0.5).double()
 
 
+ALONE = Shares.of(torch.arange(len(SHAPES)), torch.float64)  # each mention is a bag
+
+
 def projected_sentences(network, batch):
     """Each sentence's word vectors, standardised, mixed and projected one word at a time."""
     layer = network.word_input
@@ -64,7 +68,7 @@ def projected_sentences(network, batch):
         )
         for word in batch.vectors
     ]
-    return torch.stack(words).split(batch.lengths)
+    return torch.stack(words).split(batch.lengths.tolist())
 
 
 def assert_same_loss_and_gradients(network, loss, expected):

@@ -23,6 +23,7 @@ from fgtyping.encoders import packing, tunable_encoder
 from fgtyping.encoders.batches import Examples
 from fgtyping.inference import detection
 from fgtyping.models.network import Feed
+from fgtyping.models.objectives import Shares
 from fgtyping.models.recipe import MODELS, OBJECTIVES
 from fgtyping.models.span import SpanConfig, SpanModel
 
@@ -113,7 +114,8 @@ def test_a_step_leaves_no_tensor_on_the_cpu(tiny, sample, model, objective):
     ).to(meta)
     feed = Feed(Examples(job.train), job.origin.encoder, meta)
     rows, targets = np.arange(len(split.mentions)), job.train.marks(job.tree).toarray()
-    loss = network(network.batch(feed, rows), torch.tensor(targets).float().to(meta), rows, rows)
+    labels = torch.tensor(targets).float().to(meta), Shares.of(torch.tensor(rows, device=meta))
+    loss = network(network.batch(feed, rows), *labels)
     loss.backward()
     assert loss.is_meta and network.objective.head.weight.grad.is_meta
 
@@ -139,7 +141,10 @@ def test_the_gpu_check_runs_on_a_cpu_too(tiny):
     script = checkout() / "benchmarks" / "device_check.py"
     options = ["--device", "cpu", "--encoder", tiny["roberta"], "--sentences", "60"]
     printed = subprocess.check_output([sys.executable, script, *options], text=True)
-    assert all(step in printed for step in ("first fit", "predict", "export", "study of 4 runs"))
+    assert all(
+        step in printed
+        for step in ("first fit", "predict", "export", "12 stacked runs", "study of 24 runs")
+    )
 
 
 def test_cudas_fused_attention_gives_the_cpus_states(tiny, sample, monkeypatch):

@@ -1,13 +1,12 @@
 """The batched DSAM against a plain loop over the paper's equations."""
 
-import numpy as np
 import pytest
 import torch
-from helpers import SHAPES, assert_same_loss_and_gradients, projected_sentences, toy_problem
+from helpers import ALONE, SHAPES, assert_same_loss_and_gradients, projected_sentences, toy_problem
 
 from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
-from fgtyping.experiments.ablation import STUDIES
+from fgtyping.experiments.notebooks import defined_in
 
 
 def context_score(model, r, i, m, h):
@@ -57,7 +56,12 @@ def one_mention(network, r, first, last, y, softmax):
     return loss, torch.stack(predictions).mean(0), maps
 
 
-VARIANTS = {name: change for study in STUDIES.values() for name, change in study.items()}
+STUDIES = defined_in("ablation", "STUDIES")
+VARIANTS = {
+    name: change
+    for study in ("lengths", "attention", "constraints")
+    for name, change in STUDIES[study].items()
+} | {"λ = 4": {"diversity": 4}}
 VARIANTS |= {"softmax": {"objective": "softmax"}, "three encoder layers": {"layers": 3}}
 
 
@@ -79,7 +83,7 @@ def test_outputs_and_gradients_match_the_equations(options):
             for word, weight in weights.items():
                 wanted[mention, step, word] = weight
     torch.testing.assert_close(reading.attention, wanted)
-    loss = network.objective(reading, targets, np.arange(len(SHAPES)))
+    loss = network.objective(reading, targets, ALONE)
     assert_same_loss_and_gradients(network, loss, torch.stack(losses).mean())
 
 
@@ -100,12 +104,10 @@ def test_which_maps_follow_the_mention_and_the_state(attention, aware):
 
 @pytest.mark.parametrize("model", ["dsam", "attentive", "mention-only"])
 @pytest.mark.parametrize("objective", ["plain", "softmax", "pan-m"])
-def test_bfloat16_stays_close_to_float32(model, objective, monkeypatch):
+def test_bfloat16_stays_close_to_float32(model, objective):
     network, batch, targets = toy_problem(model=model, objective=objective)
-    network, targets, bags = network.float(), targets.float(), np.arange(len(SHAPES))
+    network, targets, bags = network.float(), targets.float(), ALONE
     exact = network.objective(network.read(batch), targets, bags)
-    # oneDNN's LSTM refuses bfloat16 on a CPU without the instructions for it.
-    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     with torch.autocast("cpu", torch.bfloat16):
         loss = network.objective(network.read(batch), targets, bags)
         loss.backward()

@@ -131,7 +131,7 @@ def test_identity_follows_the_weights_and_layers_not_the_name(tiny_bpe, tmp_path
 def test_bad_encoders_are_named(tiny_bpe, tmp_path):
     with pytest.raises(InputError, match="Cannot load the encoder"):
         TransformerEncoder(str(tmp_path))
-    with pytest.raises(InputError, match="layers 1 to 2"):
+    with pytest.raises(InputError, match="layers 0 to 2"):
         TransformerEncoder(tiny_bpe, [3])
 
 
@@ -154,3 +154,12 @@ def test_an_edited_vector_file_is_read_again(tmp_path):
         encoder = frozen_encoder(str(tmp_path / "vectors.txt"), None, CPU)
         found.append(encoder([passage_of(from_text("Oslo"))]).flatten().tolist())
     assert found == [[1, 2], [3, 45]]
+
+
+def test_the_embedding_layer_knows_nothing_of_the_context(tiny):
+    passages = [
+        Passage(text, np.array([0, 4], np.int32), np.array([3, len(text)], np.int32))
+        for text in ("the city", "the river")
+    ]
+    static, contextual = (TransformerEncoder(str(tiny["roberta"]), (n,))(passages) for n in (0, 1))
+    assert torch.equal(static[0], static[2]) and not torch.equal(contextual[0], contextual[2])

@@ -16,6 +16,7 @@ from fgtyping.datasets.sentences import Mention, from_text, from_tokens
 from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.metrics import score, score_marks
+from fgtyping.training.job import Job
 
 TEXT = "Marie Curie left Warsaw for Paris."
 SPANS = [(28, 33), (0, 11), (17, 23)]
@@ -39,14 +40,39 @@ def test_it_learns_the_sample(typer, sample):
     assert scores["macro_f1"] > 0.7 and scores["strict"] > 0.5
 
 
-def test_the_best_epoch_is_kept(sample):
-    fitted = small(epochs=8, learning_rate=0.05, decoding="threshold").fit(
-        sample.train.head(60), dev=sample.dev
+def test_the_best_epoch_is_kept(sample, tiny):
+    typer = EntityTyper(
+        "dsam",
+        encoder=tiny["bert"],
+        fine_tune=True,
+        epochs=6,
+        learning_rate=0.05,
+        decoding="threshold",
     )
-    best = max(point["macro_f1"] for point in fitted.fitted.curve)
-    scored = fitted.predictor.evaluation(sample.dev, cached=True)
-    predicted = scored.predicted("threshold", fitted.fitted.thresholds["threshold"])
-    assert score_marks(scored.gold, predicted)["macro_f1"] == best
+    fitted = typer.fit(sample.train.head(60), dev=sample.dev).fitted
+    scored = fitted.evaluation(sample.dev)
+    predicted = scored.predicted("threshold", fitted.thresholds["threshold"])
+    assert score_marks(scored.gold, predicted)["macro_f1"] == max(
+        p["macro_f1"] for p in fitted.curve
+    )
+
+
+def test_a_frozen_encoders_epochs_are_averaged_by_their_merit(sample, monkeypatch):
+    scores, scored = iter([0.70, 0.50, 0.69]), []
+
+    def dev_point(job, probabilities):
+        scored.append(networks[-1].objective.head.weight.detach().clone())
+        return {"macro_f1": next(scores), "mentions": 500}
+
+    networks, untrained = [], Job.untrained
+    monkeypatch.setattr(
+        Job, "untrained", lambda *given: networks.append(untrained(*given)) or networks[-1]
+    )
+    monkeypatch.setattr(
+        Job, "dev_point", lambda *given: dev_point(*given) if len(scored) < 3 else {}
+    )
+    kept = small(epochs=3).fit(sample.train.head(60), dev=sample.dev).fitted.network.objective.head
+    torch.testing.assert_close(kept.weight, (scored[0] + scored[2] / math.e) / (1 + 1 / math.e))
 
 
 def test_predictions_keep_order_and_offsets(typer):

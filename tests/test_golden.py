@@ -9,17 +9,17 @@ from fgtyping.datasets.noise import distant_labels
 from fgtyping.training.keys import RESULTS_VERSION
 
 GOLDEN = {
-    ("dsam", "plain"): [38.29369, 37.27546],
-    ("dsam", "softmax"): [37.22715, 36.18675],
-    ("dsam", "pan-a"): [6.96971, 6.85232],
-    ("attentive", "plain"): [6.98021, 6.73353],
-    ("attentive", "an"): [6.99949, 6.75197],
-    ("attentive", "pan-m"): [7.00126, 6.75815],
-    ("mention-only", "plain"): [6.92656, 6.76443],
+    ("dsam", "plain"): [38.26468, 37.62903],
+    ("dsam", "softmax"): [37.17042, 36.52734],
+    ("dsam", "pan-a"): [6.94214, 6.83861],
+    ("attentive", "plain"): [6.96285, 6.68405],
+    ("attentive", "an"): [6.97483, 6.69908],
+    ("attentive", "pan-m"): [6.97478, 6.69923],
+    ("mention-only", "plain"): [6.93397, 6.7568],
 }
 GOLDEN_SPAN = {"plain": [10.5862, 10.3545], "partial": [7.9246, 7.4352], "choice": [4.0625, 3.1228]}
 # For each RESULTS_VERSION, a hash of the losses above. Add a line; never change one.
-VERSIONS = {1: "4662a4522dc90750"}
+VERSIONS = {1: "4662a4522dc90750", 2: "bb5a74f639d1a1d3"}
 
 
 def test_the_results_version_rises_when_a_loss_moves():

@@ -10,13 +10,16 @@ import pandas as pd
 import pytest
 from helpers import write_lines
 
+from fgtyping import InputError
 from fgtyping.base.folders import checkout
 from fgtyping.datasets.cutting import without
 from fgtyping.datasets.formats.records import record_of
-from fgtyping.experiments.ablation import STUDIES
-from fgtyping.experiments.notebooks import EXPERIMENTS
+from fgtyping.experiments.ablation import plan_ablation
+from fgtyping.experiments.notebooks import EXPERIMENTS, defined_in
 from fgtyping.experiments.results import Study
 from fgtyping.experiments.search import fold_datasets
+from fgtyping.experiments.settings import Settings
+from fgtyping.reports.ablation import ablation_report
 
 COLUMNS = "dataset train_data encoder study variant seed strict macro_f1 micro_f1"
 MORE_COLUMNS = "macro_precision macro_recall roc_auc pr_auc"
@@ -57,10 +60,15 @@ def test_the_defaults_are_tagged_so_that_papermill_overrides_them(notebook):
 
 def test_the_quick_ablation_runs_every_variant(tmp_path):
     markdown, results = quick_report("ablation", tmp_path)
-    assert {name for study in STUDIES.values() for name in study} < set(results.index)
-    assert results["run"].nunique() == 15 and set(results["seed"]) == {0}
+    assert {name for study in defined_in("ablation", "STUDIES").values() for name in study} < set(
+        results.index
+    )
+    assert results["run"].nunique() == 24 and set(results["seed"]) == {0}
     assert results["macro_f1"].drop("Majority class").min() > results["macro_f1"]["Majority class"]
     assert results["mean_steps"]["DSAM-AMC"] > results["mean_steps"]["Three-length-Att"]
+    runs = Study.load(tmp_path / "out").runs
+    assert runs["λ = 512"][0]["overlap"] < runs["λ = 0"][0]["overlap"] / 2
+    assert len(runs["Twice the epochs"][0]["curve"]) == 2 * len(runs["DSAM"][0]["curve"])
     assert "model-labelled" in markdown and "from one seed" in markdown
 
 
@@ -97,6 +105,32 @@ def test_the_quick_noise_study(tmp_path, corpus):
     assert "batch_size 128" in markdown
     assert len(results) == 13
     assert markdown.count("| PAN-A, level 2 |") == 3  # under both decoders, and for its attention
+
+
+def test_the_quick_study_of_sizes(tmp_path, corpus):
+    markdown, results = quick_report("sizes", tmp_path, dataset=corpus, workers=1)
+    assert results["run"].nunique() == 20 and "Lead over DSAM-NoAtt" in markdown
+
+
+def test_attention_wins_the_quick_control_and_lands_on_the_cue(tmp_path):
+    _, results = quick_report("control", tmp_path, workers=1, batch_size=16)
+    assert results["macro_f1"]["DSAM"] > results["macro_f1"]["DSAM-NoAtt"] + 0.1
+    [probe], [mean] = (
+        [r["probe"] for r in Study.load(tmp_path / "out").runs[v]] for v in ("DSAM", "DSAM-NoAtt")
+    )
+    assert probe["attention"] > 3 * probe["uniform"]
+    assert mean["attention"] == pytest.approx(mean["uniform"], rel=0.01)
+
+
+def test_a_new_line_in_the_cell_is_a_new_variant(sample, tmp_path):
+    studies = {"mine <b>": {"Narrow": {"state_size": 8}, "Attentive": {"model": "attentive"}}}
+    settings = Settings(quick=True, output=str(tmp_path), workers=1)
+    page = ablation_report(
+        plan_ablation(settings, sample.limited(30, 10), "all", studies).run()
+    ).markdown()
+    assert r"variants of mine \<b\> compare?" in page and "| Narrow |" in page
+    with pytest.raises(InputError, match="Two different variants are called 'DSAM'"):
+        plan_ablation(settings, sample, "mine", {"mine": {"DSAM": {"state_size": 8}}})
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,14 @@ import math
 import numpy as np
 import pytest
 import torch
-from helpers import SHAPES, TREE, assert_same_loss_and_gradients, projected_sentences, toy_problem
-from hypothesis import given
-from hypothesis import strategies as st
+from helpers import (
+    ALONE,
+    SHAPES,
+    TREE,
+    assert_same_loss_and_gradients,
+    projected_sentences,
+    toy_problem,
+)
 
 from fgtyping import EntityTyper
 from fgtyping.base.errors import InputError
@@ -16,8 +21,11 @@ from fgtyping.datasets.ontology import lineage
 from fgtyping.datasets.sentences import Mention, from_text
 from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.encoders.batches import pack_groups
-from fgtyping.pan import MAX_BAG, cut_bags, entities
+from fgtyping.encoders.batches import Examples
+from fgtyping.mention_model import single_step
+from fgtyping.models.objectives import Shares
+from fgtyping.models.recipe import OBJECTIVES
+from fgtyping.pan import entities
 
 BAGS = [[0, 1, 2], [3], [4, 5, 6]]
 
@@ -42,14 +50,12 @@ def test_pan_matches_the_equations(model, kind):
     network, batch, targets = toy_problem(model=model, objective=kind)
     reading = network.read(batch)
     s = [states[real].mean(0) for states, real in zip(reading.states, reading.steps, strict=True)]
-    torch.manual_seed(1)
-    drawn = [s[bag[int(draw * len(bag))]] for bag, draw in zip(BAGS, torch.rand(3), strict=True)]
     losses = [
-        bag_loss(network.objective, kind, [s[i] for i in bag], targets[bag].any(0), one)
-        for bag, one in zip(BAGS, drawn, strict=True)
+        bag_loss(network.objective, kind, [s[i] for i in bag], targets[bag].any(0), s[bag[0]])
+        for bag in BAGS
     ]
-    torch.manual_seed(1)
-    loss = network.objective(network.read(batch), targets, np.array([0, 0, 0, 1, 2, 2, 2]))
+    shares = Shares.of(torch.tensor([0, 0, 0, 3, 4, 4, 4]), torch.float64)
+    loss = network.objective(network.read(batch), targets, shares)
     assert_same_loss_and_gradients(network, loss, sum(losses) / 3 + reading.penalty.mean())
     alone = network.objective.head(torch.stack(s)).sigmoid()
     torch.testing.assert_close(network.objective.probabilities(reading), alone)
@@ -59,7 +65,7 @@ def test_bags_of_one_are_plain_training():
     network, batch, targets = toy_problem(model="attentive", objective="pan-a")
     plain = toy_problem(model="attentive")[0].objective
     plain.head = network.objective.head
-    inputs = network.read(batch), targets, np.arange(len(SHAPES))
+    inputs = network.read(batch), targets, ALONE
     torch.testing.assert_close(network.objective(*inputs), plain(*inputs))
 
 
@@ -82,23 +88,24 @@ def test_the_attentive_model_matches_the_equations():
         states.append(torch.cat([r[first:last].mean(0), context]))
     p = network.objective.head(torch.stack(states)).sigmoid()
     expected = -(targets * p.log() + (1 - targets) * (1 - p).log()).sum(1).mean()
-    loss = network.objective(network.read(batch), targets, np.arange(len(SHAPES)))
+    loss = network.objective(network.read(batch), targets, ALONE)
     assert_same_loss_and_gradients(network, loss, expected)
 
 
-@given(st.lists(st.integers(1, 70), min_size=1, max_size=12), st.integers(1, 80))
-def test_batches_hold_whole_bags_of_one_entity(counts, size):
+@pytest.mark.parametrize("kind", ["an", "pan-a", "pan-m"])
+def test_attention_over_a_bag_starts_out_even(kind):
+    torch.manual_seed(0)
+    objective = OBJECTIVES[kind](328, TREE, torch.full((len(TREE),), 0.3))
+    blank = torch.ones(20, 1, dtype=torch.bool)
+    alpha = objective.relevance(single_step(torch.randn(20, 328), blank, blank)).softmax(0)
+    assert alpha.max() < 3 / 20
+
+
+def test_the_sentence_that_stands_for_a_bag_is_a_random_one():
+    split = Split.from_sentences(from_text("Oslo", [Mention(0, 4, ["/city"])]) for _ in range(4))
+    order = OBJECTIVES["an"](2, TREE, torch.ones(len(TREE))).order(split, Examples(split), 8)
     shuffle = np.random.default_rng(0)
-    entity = shuffle.permutation(np.repeat(np.arange(len(counts)), counts))
-    batches = pack_groups(
-        cut_bags(entity, shuffle), shuffle.integers(1, 50, len(entity)), size, shuffle
-    )
-    assert sorted(np.concatenate([rows for rows, _ in batches])) == list(range(len(entity)))
-    assert sum(bags[-1] + 1 for _, bags in batches) == sum(math.ceil(n / MAX_BAG) for n in counts)
-    for rows, bags in batches:
-        assert bags[0] == 0 and set(np.diff(bags)) <= {0, 1} and len(rows) < size + MAX_BAG
-        assert np.bincount(bags).max() <= MAX_BAG
-        assert len(set(zip(bags, entity[rows], strict=True))) == bags[-1] + 1
+    assert np.bincount([order.batches(n, shuffle)[0][0][0] for n in range(200)]).min() > 30
 
 
 def test_an_entity_id_outranks_the_string():

@@ -85,7 +85,7 @@ def test_a_sentence_takes_one_row_however_many_mentions_it_has(tiny):
 def test_a_training_batch_holds_whole_sentences(sample, typer):
     examples = Examples(sample.train)
     sampler = typer.fitted.network.objective.sampler(sample.train, examples, 9, whole_passages=True)
-    batches = [rows for rows, _ in sampler(np.random.default_rng(0))]
+    batches = [rows for rows, _ in sampler(0, np.random.default_rng(0))]
     assert sorted(np.concatenate(batches)) == list(range(len(examples)))
     assert sum(len(examples.select(rows).passages) for rows in batches) == len(sample.train)
 

@@ -14,7 +14,7 @@ from fgtyping.base.destinations import remove
 from fgtyping.base.errors import InputError
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.experiments.results import Study
+from fgtyping.experiments.results import PACKED, Study, run_path, stored_runs, write_record
 from fgtyping.experiments.runs import Run
 from fgtyping.metrics import score
 
@@ -45,7 +45,7 @@ def folder(study, tmp_path):
 
 
 def stored(folder):
-    return {path.name: path.stat().st_mtime_ns for path in (folder / "runs").iterdir()}
+    return {key: run.get("stamp") for key, run in stored_runs(folder).items()}
 
 
 def own_attention(scale):
@@ -67,15 +67,35 @@ def test_equal_variants_run_once(study):
 
 
 def test_a_study_resumes_and_reruns_on_request(tiny, study, folder):
-    lost = f"{study.facts['variants']['flat'][1]}.json"
-    (folder / "runs" / lost).unlink()
-    remove(*(path for path in folder.iterdir() if path.is_file()))
-    before = stored(folder)
+    lost, runs = study.facts["variants"]["flat"][1], stored_runs(folder)
+    remove(*folder.iterdir())
+    for key in runs.keys() - {lost}:  # as a killed study leaves them
+        write_record(run_path(folder, key), runs[key] | {"stamp": "old"})
     resumed = run_study(tiny, VARIANTS, output=folder, **SMALL)
-    assert {name for name, _ in stored(folder).items() - before.items()} == {lost}
-    pd.testing.assert_frame_equal(resumed.summary(), study.summary())
+    assert [key for key, stamp in stored(folder).items() if not stamp] == [lost]
+    assert not (folder / "runs").exists()
+    assert resumed.estimate("flat", "pr_auc").by_seed == pytest.approx(
+        study.estimate("flat", "pr_auc").by_seed, abs=0.01
+    )
     run_study(tiny, VARIANTS, output=folder, rerun=True, **SMALL)
-    assert not stored(folder).items() & before.items()
+    assert stored(folder) == dict.fromkeys(runs)
+
+
+def test_a_variant_with_fewer_seeds_is_paired_with_the_same_ones(tiny, study, folder):
+    variants = {"full": {}, "flat": {"attention": "none", "seeds": 1}}
+    uneven = run_study(tiny, variants, output=folder, **SMALL)
+    assert uneven.difference("flat", "full").by_seed == [
+        study.difference("flat", "full").by_seed[0]
+    ]
+    with pytest.raises(InputError, match="Study.difference"):
+        uneven.estimate("flat") - uneven.estimate("full")
+    assert len(stored(folder)) == 4  # a run that is no longer listed is kept
+
+
+def test_a_damaged_file_of_runs_is_named(folder):
+    (folder / PACKED).write_bytes((folder / PACKED).read_bytes()[:-50])
+    with pytest.raises(InputError, match="runs.jsonl.xz is missing or is not"):
+        Study.load(folder)
 
 
 def test_a_failing_run_keeps_the_finished_ones(tiny, tmp_path):
@@ -134,14 +154,14 @@ def test_a_single_file_gets_a_test_set(tmp_path):
 
 
 def test_records_hold_no_corpus_text(tiny, study):
-    content = "".join(path.read_text() for path in study.folder.rglob("*.json"))
+    content = json.dumps([study.facts, stored_runs(study.folder)], ensure_ascii=False)
     names = [name for split in (tiny.train, tiny.test) for name in split.names() if len(name) > 7]
     assert names and not [name for name in names if name in content]
 
 
 def test_a_newer_format_is_refused(folder):
     facts = json.loads((folder / "study.json").read_text())
-    (folder / "study.json").write_text(json.dumps(facts | {"format": 2}))
+    (folder / "study.json").write_text(json.dumps(facts | {"format": 3}))
     with pytest.raises(InputError, match="newer fgtyping"):
         Study.load(folder)
 

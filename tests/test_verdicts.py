@@ -44,7 +44,10 @@ def share(found, verdict):
 
 
 def test_it_stays_quiet_without_an_effect():
-    noisy = [any(v.verdict != "inconclusive" for v in verdicts) for verdicts in studies(60, 0)]
+    noisy = [
+        any(v.verdict in ("supported", "contradicted") for v in verdicts)
+        for verdicts in studies(60, 0)
+    ]
     assert np.mean(noisy) <= 0.05
 
 
@@ -66,6 +69,15 @@ def test_the_interval_needs_both_terms_to_cover_the_truth():
     assert np.mean([abs(gain.mean - 0.5) <= gain.margin() for gain in gains]) >= 0.95
     seeds_alone = [Estimate(gain.by_seed, np.zeros(1)) for gain in gains]
     assert np.mean([abs(gain.mean - 0.5) <= gain.margin() for gain in seeds_alone]) < 0.9
+
+
+@pytest.mark.parametrize(
+    ("gain", "verdict"),
+    [(0, "too small to matter"), (0.0006, "too small to matter"), (-0.0045, "inconclusive")],
+)
+def test_a_gain_is_too_small_only_if_its_whole_interval_is(gain, verdict):
+    spread = np.linspace(-0.004, 0.004, 12) * (1 + 4 * (gain < 0))
+    assert judge([Claim("", Estimate(gain + spread, np.zeros(1)))])[0].verdict == verdict
 
 
 def test_one_seed_decides_nothing():

@@ -63,7 +63,7 @@ def _similar_lengths(passages: dict[bytes, Passage], characters: int) -> Iterato
     if batch:
         yield batch
 
-# %% ../../nbs/encoders/cache.ipynb #c76abf79
+# %% ../../nbs/encoders/cache.ipynb #2aaa28d0
 class CachedEncoder:
     """Reads a frozen `encoder`'s vectors from disk, at half precision. Close it after use."""
 
@@ -104,8 +104,8 @@ class CachedEncoder:
                 return True
         return False
 
-    def fill(self, passages: Iterable[Passage], total: int) -> None:
-        """Encode and store those of the `total` passages that are missing, while they fit."""
+    def fill(self, passages: Iterable[Passage], total: int) -> bool:
+        """Encode and store those of the `total` passages that are missing. Says if all fitted."""
         stream = iter(passages)
         with progress_bar("Encoding", total, unit=" sentences") as bar:
             while chunk := list(islice(stream, 20_000)):
@@ -118,8 +118,9 @@ class CachedEncoder:
                             "in each epoch. For speed, delete old files there, free some disk or "
                             "raise FGTYPING_CACHE_GB."
                         )
-                        return
+                        return False
                     bar.update(len(rows))
+        return True
 
     def __call__(self, passages: Sequence[Passage]) -> Tensor:
         """`[word, layer, size]`."""

@@ -81,9 +81,9 @@ def default_layers(depth: int) -> range:
     """The lower two thirds of an encoder's layers, but all of the first six."""
     return range(1, max(min(depth, 6), depth * 2 // 3) + 1)
 
-# %% ../../nbs/encoders/transformer.ipynb #cddfd3bf
+# %% ../../nbs/encoders/transformer.ipynb #be0734e4
 class TransformerEncoder(Encoder):
-    """A transformer, whose vectors are the mean of `layers`: 1 is the first, -1 the last."""
+    """A transformer, whose vectors are the mean of `layers`: 0 is the embeddings, -1 the last."""
 
     kind = "transformer"
 
@@ -101,8 +101,8 @@ class TransformerEncoder(Encoder):
         require_all_weights(name, missing)
         self.size, depth = config.hidden_size, config.num_hidden_layers
         self.averaged = tuple(n + (depth + 1) * (n < 0) for n in layers or default_layers(depth))
-        if not set(self.averaged) <= set(range(1, depth + 1)):
-            raise InputError(f"{name} has layers 1 to {depth}, not {layers}.")
+        if not set(self.averaged) <= set(range(depth + 1)):
+            raise InputError(f"{name} has layers 0 to {depth}, not {layers}.")
         # RoBERTa keeps two positions for itself.
         positions = getattr(config, "max_position_embeddings", 514) - 2
         self.vocabulary = Vocabulary.of(
@@ -113,8 +113,8 @@ class TransformerEncoder(Encoder):
             and getattr(config, "position_embedding_type", "absolute") == "absolute"
         )
         if self.is_bert_like:
-            config.num_hidden_layers = max(self.averaged)
-            self.model.encoder.layer = self.model.encoder.layer[: max(self.averaged)]
+            config.num_hidden_layers = max(*self.averaged, 1)
+            self.model.encoder.layer = self.model.encoder.layer[: config.num_hidden_layers]
 
     def require_both_sides(self) -> Self:
         """Refuse a model whose first word does not change with its last, or that cannot pad."""

@@ -17,7 +17,7 @@ from .settings import Settings
 from .study import Filing, Plan
 from ..inference.saved import claimed_for_typer
 
-# %% ../../nbs/experiments/accuracy.ipynb #6637f26b
+# %% ../../nbs/experiments/accuracy.ipynb #febeed1f
 def _save_as(prefix: str, typer: EntityTyper, train: Split) -> None:
     typer.save(f"{prefix}-{typer.recipe.seed}")
 
@@ -26,7 +26,7 @@ def plan_accuracy(settings: Settings, dataset: Dataset, save: str = "") -> Plan:
     """The default model under each seed. With `save`, each typer is stored in that folder."""
     if settings.preset != "default":
         raise InputError("The default model is in neither paper. Leave preset out.")
-    for seed in range(settings.seeds) if save else ():
+    for seed in range(settings.seed_count) if save else ():
         with claimed_for_typer(Path(save, f"{dataset.name}-{seed}").expanduser()):
             pass  # a folder that cannot take its typer is refused before any training
     probe = partial(_save_as, str(Path(save, dataset.name))) if save else None

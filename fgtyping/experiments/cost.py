@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RECORD_BYTES', 'Cost', 'estimate_cost']
 
-# %% ../../nbs/experiments/cost.ipynb #cfc537a2
+# %% ../../nbs/experiments/cost.ipynb #e506b216
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -19,10 +19,12 @@ from ..encoders.batches import Examples
 from ..encoders.cache import CachedEncoder
 from ..encoders.passages import Encoder, Passage
 from .runs import Run
+from .scheduling import worker_devices
 from .study import Plan
+from ..training.together import train_together
 
-# %% ../../nbs/experiments/cost.ipynb #99023576
-RECORD_BYTES = 45_000
+# %% ../../nbs/experiments/cost.ipynb #e912403d
+RECORD_BYTES = 6_000
 
 
 class Cost(NamedTuple):
@@ -50,16 +52,18 @@ def _encoding(encoder: Encoder, missing: Sequence[Passage]) -> tuple[float, int]
     return seconds, words * encoder.layers * encoder.size * 2
 
 
-def _seconds_a_mention(run: Run, device: str) -> float:
-    brief = replace(
-        run,
-        asked=(run.asked or {}) | {"epochs": 1},
-        train=sampled(run.train, 400),
-        dev=run.dev.head(8),
-    )
-    return _seconds(lambda: brief.job(device).run()) / len(brief.train.mentions)
+def _seconds_a_mention(runs: Sequence[Run], device: str) -> float:
+    """For one of `runs`, which are seeds of one variant, on one thread."""
+    train, dev, threads = sampled(runs[0].train, 400), runs[0].dev.head(8), torch.get_num_threads()
+    brief = [replace(r, asked=(r.asked or {}) | {"epochs": 2}, train=train, dev=dev) for r in runs]
+    torch.set_num_threads(1)
+    try:
+        seconds = _seconds(lambda: list(train_together([[run.job(device) for run in brief]], dev)))
+    finally:
+        torch.set_num_threads(threads)
+    return seconds / (2 * len(runs) * len(train.mentions))
 
-# %% ../../nbs/experiments/cost.ipynb #326db09d
+# %% ../../nbs/experiments/cost.ipynb #1ea5f121
 def estimate_cost(plans: Iterable[Plan]) -> Cost:
     """The cost of running all of `plans`. Scoring a mention counts as a third of training on it."""
     runs, seconds, size = 0, 0.0, 0
@@ -69,16 +73,19 @@ def estimate_cost(plans: Iterable[Plan]) -> Cost:
         runs, size = runs + len(plan.pending), size + RECORD_BYTES * len(plan.pending)
         if not trained:
             continue
-        first, job = trained[0], trained[0].job(plan.device)
-        encoder, name = job.origin.encoder, job.recipe.encoder
-        for split in (first.train, first.dev, first.test):
-            if (name, split.fingerprint) not in counted:
-                counted.add((name, split.fingerprint))
-                with closing(CachedEncoder(encoder)) as cache:
-                    missing = cache.missing(Examples(split).passages()[0])
-                encoding, stored = _encoding(encoder, list(missing.values()))
-                seconds, size = seconds + encoding, size + stored
-        rate = _seconds_a_mention(first, plan.device)
+        for run in {(run.asked or {}).get("layers"): run for run in trained}.values():
+            encoder = run.job(plan.device).origin.encoder
+            for split in (run.train, run.dev, run.test):
+                if (vectors := (repr(encoder.identity), split.fingerprint)) not in counted:
+                    counted.add(vectors)
+                    with closing(CachedEncoder(encoder)) as cache:
+                        missing = cache.missing(Examples(split).passages()[0])
+                    encoding, stored = _encoding(encoder, list(missing.values()))
+                    seconds, size = seconds + encoding, size + stored
+        stack = trained[:1] * len(plan.facts["variants"][plan.facts["baseline"]])
+        rate = _seconds_a_mention(stack, plan.device) / len(
+            worker_devices(plan.device, plan.workers)
+        )
         for run in trained:
             train, dev, test = (len(split.mentions) for split in (run.train, run.dev, run.test))
             seconds += rate * (run.job(plan.device).recipe.epochs * (train + dev / 3) + test / 3)

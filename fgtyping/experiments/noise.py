@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEVELS', 'CLEAN', 'METHODS', 'attention_on_truth', 'probe_attention', 'at_level', 'plan_noise']
 
-# %% ../../nbs/experiments/noise.ipynb #cce76afc
+# %% ../../nbs/experiments/noise.ipynb #f83994f6
 from functools import partial
 
 import numpy as np
@@ -15,14 +15,15 @@ from ..datasets.loading import Dataset
 from ..datasets.noise import distant_labels, noisy_share
 from ..datasets.split import Split
 from ..encoders.batches import Rows
+from ..encoders.order import cut_bags
 from ..entity_typer import EntityTyper
 from .benchmark import BAG_OBJECTIVES
 from .settings import Settings
 from .study import Filing, Plan, Variant
 from ..metrics import Floats, Marks
-from ..pan import BagAttention, cut_bags, entities
+from ..pan import MAX_BAG, BagAttention, entities
 
-# %% ../../nbs/experiments/noise.ipynb #d8e030d1
+# %% ../../nbs/experiments/noise.ipynb #c840b04f
 def attention_on_truth(relevance: Floats, truth: Marks, bags: Rows) -> dict[str, float] | None:
     """Mean attention on the true sentences, and their mean share. None if no bag is mixed."""
     order = np.argsort(bags, kind="stable")
@@ -45,7 +46,7 @@ def probe_attention(clean: Split, typer: EntityTyper, train: Split) -> dict[str,
         return None
     with typer.fitted.feed(train, cached=True) as feed:
         relevance = network.for_each_type(feed, network.objective.relevance)
-    bags = cut_bags(entities(train), np.random.default_rng(0))
+    bags = cut_bags(entities(train), MAX_BAG, np.random.default_rng(0))
     return attention_on_truth(relevance, tree.encode(clean.type_sets()).toarray(), bags)
 
 # %% ../../nbs/experiments/noise.ipynb #2504020f

@@ -6,7 +6,7 @@
 __all__ = ['NotebookRun', 'NOTEBOOKS', 'SUMMARY_TITLE', 'require_summary_folder', 'results_folder', 'paper_jobs', 'announce_cost',
            'run_jobs']
 
-# %% ../../nbs/experiments/papers.ipynb #73bb1ed1
+# %% ../../nbs/experiments/papers.ipynb #27d5cd1a
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -19,24 +19,31 @@ from ..datasets.loading import Dataset
 from ..encoders import SMALL_ENCODER
 from .ablation import plan_ablation
 from .benchmark import plan_benchmark
+from .control import plan_control
 from .cost import estimate_cost
 from .noise import plan_noise
-from .notebooks import run_notebook
+from .notebooks import defined_in, run_notebook
 from .settings import Settings, parse_list
+from .sizes import plan_sizes
 from .study import Plan
 
-# %% ../../nbs/experiments/papers.ipynb #4d67c99a
+# %% ../../nbs/experiments/papers.ipynb #7e47afee
 NotebookRun = tuple[str, Settings]  # a notebook and its parameters
 NOTEBOOKS = {
     "bbn": ("ablation", "benchmark"),
     "ontonotes": ("ablation", "benchmark"),
     "figer": ("ablation", "benchmark"),
-    "fewnerd": ("ablation", "noise"),
+    "fewnerd": ("ablation", "noise", "sizes"),
+    "sample": ("control",),
 }
 _PLANNERS: dict[str, Callable[[Settings, Dataset], Plan]] = {
     "ablation": plan_ablation,
     "benchmark": plan_benchmark,
+    "control": lambda settings, data: plan_control(
+        settings, data, defined_in("control", "VARIANTS")
+    ),
     "noise": plan_noise,
+    "sizes": lambda settings, data: plan_sizes(settings, data, defined_in("sizes", "CONTRASTS")),
 }
 
 
@@ -67,7 +74,9 @@ def paper_jobs(settings: Settings) -> list[NotebookRun]:
         encoder = SMALL_ENCODER if small and name == "fewnerd" else settings.encoder
         for notebook in NOTEBOOKS[name]:
             output = settings.output and str(folder / notebook / name)
-            jobs.append((notebook, replace(settings, dataset=name, encoder=encoder, output=output)))
+            own = replace(settings, dataset=name, encoder=encoder, output=output)
+            whole = notebook == "sizes" and own.train_data == "auto"
+            jobs.append((notebook, replace(own, train_data="full") if whole else own))
     return jobs
 
 # %% ../../nbs/experiments/papers.ipynb #6c1fae76

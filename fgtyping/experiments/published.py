@@ -57,12 +57,12 @@ def shared_options(preset: str) -> dict[str, Any]:
     """What the preset sets for every model. Both papers decode by threshold."""
     return {"decoding": "threshold", "weight_decay": 0.0} if preset == "paper" else {}
 
-# %% ../../nbs/experiments/published.ipynb #8801597e
+# %% ../../nbs/experiments/published.ipynb #35b482b3
 DEPARTURES = (
     "Word vectors come from the encoder named here, standardised and projected. The DSAM paper "
     "uses ELMo and the PAN paper's encoder uses GloVe.",
     "Neither paper gives a batch size or a number of epochs. Batches hold about 64 mentions of "
-    "similar length, and the epoch with the best dev macro-F1 is kept.",
+    "similar length, and the epochs' weights are averaged by their dev macro-F1.",
     "The learning rate warms up and then decays linearly; the DSAM paper names one fixed rate.",
     "DSAM's loss is binary cross-entropy. The paper gives no stride and no beta: they are half "
     "the segment length and 0.5.",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Variant', 'Filing', 'Plan', 'plan_study']
 
-# %% ../../nbs/experiments/study.ipynb #a28ae5a6
+# %% ../../nbs/experiments/study.ipynb #5d1e0b2c
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,14 @@ from ..datasets.cutting import clusters, without
 from ..datasets.loading import Dataset, split_to_score
 from ..datasets.split import Split
 from ..encoders import DEFAULT_ENCODER
-from .results import Record, Study, read_record, run_path, write_record
+from fgtyping.experiments.results import (
+    Record,
+    Study,
+    pack_runs,
+    read_record,
+    stored_runs,
+    write_record,
+)
 from .runs import Probe, Run
 from .scheduling import execute
 from ..mention_model import ModelConfig
@@ -65,7 +72,7 @@ def _data_facts(dataset: Dataset, splits: Mapping[str, Split]) -> Record:
         "clusters": int(clusters(splits["test"]).max()) + 1,
     }
 
-# %% ../../nbs/experiments/study.ipynb #a69ffaf6
+# %% ../../nbs/experiments/study.ipynb #a6b62b16
 Variant = ModelConfig | Mapping[str, Any] | str
 
 
@@ -79,6 +86,8 @@ def _seeded_runs(variant: Variant, shared: Run, seeds: int) -> list[Run]:
     train = shared.train
     if "train" in options:
         train = without(without(split_to_score(options.pop("train")), shared.dev), shared.test)
+    seeds = options.pop("seeds", seeds)
+    require_counts(seeds=seeds)
     asked = checked(**(shared.asked or {}) | options)
     first = asked.get("seed", 0)
     return [replace(shared, asked=asked | {"seed": first + n}, train=train) for n in range(seeds)]
@@ -102,7 +111,7 @@ class Plan:
     facts: Record
     pending: dict[str, Run]
     device: str
-    workers: int | None = None  # runs at once, by default one for each core or GPU
+    workers: int | None = None  # processes, by default one for each core or GPU
 
     def run(self) -> Study:
         """Do the pending runs."""
@@ -111,18 +120,14 @@ class Plan:
             f"stored in {self.folder}"
         )
         with claimed(self.folder):
-            _choose_folder(
-                self.folder, self.folder, self.facts["setting"]
-            )  # it may have been taken
+            # Another study may have taken the folder since this one was planned.
+            _choose_folder(self.folder, self.folder, self.facts["setting"])
             execute(self.pending, self.folder, self.device, self.workers)
+            pack_runs(self.folder)
             write_record(self.folder / "study.json", self.facts)
         return Study.load(self.folder)
 
-# %% ../../nbs/experiments/study.ipynb #f6febaca
-def _is_stored(path: Path, with_predictions: bool) -> bool:
-    return path.exists() and (not with_predictions or "predictions" in read_record(path))
-
-
+# %% ../../nbs/experiments/study.ipynb #5b511229
 def plan_study(
     dataset: Dataset,
     variants: Mapping[str, Variant],
@@ -169,11 +174,13 @@ def plan_study(
     }
     folder = _choose_folder(output, reports_folder() / filing.home, setting)
     keys = {name: [run.key(device) for run in runs] for name, runs in planned.items()}
+    stored = {} if rerun else stored_runs(folder)
+    done = {key for key, run in stored.items() if "predictions" in run or not keep_predictions}
     pending = {
         key: run
         for name in planned
         for key, run in zip(keys[name], planned[name], strict=True)
-        if rerun or not _is_stored(run_path(folder, key), keep_predictions)
+        if key not in done
     }
     facts = {
         "setting": setting,

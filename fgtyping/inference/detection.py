@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DEFAULT_DETECTOR', 'Detector', 'span_in', 'Finder']
 
-# %% ../../nbs/inference/detection.ipynb #f912bd1b
+# %% ../../nbs/inference/detection.ipynb #48aacc63
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['AttentiveConfig', 'Attentive', 'MentionOnlyConfig', 'MentionOnly']
 
-# %% ../../nbs/models/baselines.ipynb #869397dd
+# %% ../../nbs/models/baselines.ipynb #b938fbf0
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -42,7 +43,29 @@ class AttentiveConfig(WordModelConfig):
     def build(self) -> "Attentive":
         return Attentive(self)
 
-# %% ../../nbs/models/baselines.ipynb #44d67d56
+# %% ../../nbs/models/baselines.ipynb #d7e8c726
+def _bilstms(lstms: Sequence[nn.LSTM], inputs: Sequence[Tensor]) -> Tensor:
+    """What each of `lstms` makes of its `[mention, place, size]` input, joined by place."""
+    from_input, from_hidden, bias, other_bias = (
+        torch.stack(
+            [getattr(lstm, f"{name}_l0{way}") for lstm in lstms for way in ("", "_reverse")]
+        )
+        for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    )
+    ways = torch.stack([way for words in inputs for way in (words, words.flip(1))])
+    given = torch.baddbmm((bias + other_bias)[:, None], ways.flatten(1, 2), from_input.mT)
+    states: list[Tensor] = []
+    cell, recurrent = given.new_zeros(()), from_hidden.mT.contiguous()
+    for own in given.unflatten(1, ways.shape[1:3]).unbind(2):  # [way, mention, gate]
+        take, forget, candidate, show = (own + states[-1] @ recurrent if states else own).chunk(
+            4, 2
+        )
+        cell = forget.sigmoid() * cell + take.sigmoid() * candidate.tanh()
+        states.append(show.sigmoid() * cell.tanh())
+    onward, back = torch.stack(states, 2).unflatten(0, (-1, 2)).unbind(1)
+    return torch.cat(torch.cat([onward, back.flip(2)], 3).unbind(), 1)
+
+# %% ../../nbs/models/baselines.ipynb #78271b51
 class Attentive(MentionModel):
     """The mean of the mention, beside attention over two BiLSTMs."""
 
@@ -64,8 +87,8 @@ class Attentive(MentionModel):
         places = torch.cat([batch.span[:, :1] - self.context + near, batch.span[:, 1:] + near], 1)
         nearest = places.clamp(0, words.shape[1] - 1)  # [mention, 2 * context]
         real = (places == nearest) & batch.in_context.gather(1, nearest)
-        left, right = (words_at(words, places) * real[..., None]).chunk(2, dim=1)
-        outputs = torch.cat([self.left(left)[0], self.right(right)[0]], dim=1)
+        sides = (words_at(words, places) * real[..., None]).chunk(2, dim=1)
+        outputs = _bilstms([self.left, self.right], sides)
         weights = masked_softmax(self.score(outputs), real)
 
         state = torch.cat([self.dropout(mention), weighted_sum(weights, outputs)], dim=1)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Input', 'WordWeights', 'Feed', 'feed_of', 'Parts', 'Network', 'Traceable', 'WordNetwork', 'network_for']
 
-# %% ../../nbs/models/network.ipynb #13899733
+# %% ../../nbs/models/network.ipynb #0bde7061
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -26,7 +26,7 @@ from ..encoders.passages import Encoder, Placed
 from ..encoders.transformer import TransformerEncoder
 from ..mention_model import Reading, WordInput, WordModelConfig
 from ..metrics import Floats
-from .objectives import Objective
+from .objectives import Objective, Shares
 
 # %% ../../nbs/models/network.ipynb #c4344093
 class Feed(NamedTuple):
@@ -54,7 +54,7 @@ def feed_of(
         cache.fill(*examples.passages())
         yield Feed(examples, cache, device)
 
-# %% ../../nbs/models/network.ipynb #eda6d494
+# %% ../../nbs/models/network.ipynb #50c62d50
 Input = TypeVar("Input", Batch, Placed)
 WordWeights = list[list[float | None]]  # [step][word], None outside the step's segment
 
@@ -99,10 +99,10 @@ class Network(nn.Module, ABC, Generic[Input]):
         """The network as a function of arrays alone, for export."""
         raise InputError("Only the span model can be exported. Distill this typer into one first.")
 
-    def forward(self, batch: Input, targets: Tensor, bags: Rows, whole: Rows) -> Tensor:
-        """This process's share of the loss of a batch whose bag numbers are `whole`."""
+    def forward(self, batch: Input, targets: Tensor, shares: Shares) -> Tensor:
+        """The loss of a batch."""
         with fast_precision(targets.device):
-            loss: Tensor = self.objective(self.read(batch), targets, bags, whole)
+            loss: Tensor = self.objective(self.read(batch), targets, shares)
         return loss
 
     def for_each_type(self, feed: Feed, value: Callable[[Reading], Tensor]) -> Floats:
@@ -131,7 +131,7 @@ class Traceable(nn.Module, ABC):
     def encoder(self) -> TransformerEncoder:
         """The encoder inside it."""
 
-# %% ../../nbs/models/network.ipynb #07104c5e
+# %% ../../nbs/models/network.ipynb #7190319e
 class WordNetwork(Network[Batch]):
     """A model over word vectors. A frozen encoder stays outside it."""
 
@@ -154,7 +154,8 @@ class WordNetwork(Network[Batch]):
     def word_weights(self, feed: Feed, columns: list[int]) -> WordWeights:
         with torch.no_grad():
             reading = self.eval().read(feed.batch(np.arange(1)))
-        maps = zip(reading.attention[0].tolist(), reading.seen[0].tolist(), strict=True)
+        real = reading.steps[0]
+        maps = zip(reading.attention[0, real].tolist(), reading.seen[0, real].tolist(), strict=True)
         return [[round(w, 3) if s else None for w, s in zip(*step, strict=True)] for step in maps]
 
 

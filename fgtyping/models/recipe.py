@@ -47,7 +47,7 @@ def model_name(model: ModelConfig) -> str:
     names = (name for name, known in MODELS.items() if type(known) is type(model))
     return next(names, type(model).__name__)
 
-# %% ../../nbs/models/recipe.ipynb #1389f799
+# %% ../../nbs/models/recipe.ipynb #447ac0a9
 FITTED_NUMBERS = ("epochs", "batch_size", "learning_rate", "encoder_rate")  # 0 if nothing trained
 
 
@@ -76,6 +76,11 @@ class Recipe:
     def objective_class(self) -> type[Objective]:
         """The objective, which owns the type head."""
         return OBJECTIVES[self.objective]
+
+    @property
+    def averages(self) -> bool:
+        """Whether dev weighs the epochs and the thresholds, and does not pick one of each."""
+        return not self.fine_tune
 
     @property
     def fixed_threshold(self) -> float:

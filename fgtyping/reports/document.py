@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Markdown', 'escape', 'bold', 'Document']
 
-# %% ../../nbs/reports/document.ipynb #b28baccf
+# %% ../../nbs/reports/document.ipynb #01b610ea
 import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +15,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from PIL import Image
 
 from ..base.templates import template
 
@@ -35,7 +36,7 @@ def bold(text: object) -> Markdown:
     """`text`, in bold."""
     return Markdown(f"**{escape(text)}**")
 
-# %% ../../nbs/reports/document.ipynb #d2bb0439
+# %% ../../nbs/reports/document.ipynb #6a54f774
 class Document:
     """A report under construction. It draws itself in Jupyter."""
 
@@ -69,8 +70,10 @@ class Document:
 
     def figure(self, name: str, figure: Figure, description: str) -> None:
         """Add a figure, saved as `name.png`."""
-        image = BytesIO()
-        figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
+        drawn, image = BytesIO(), BytesIO()
+        figure.savefig(drawn, format="png", dpi=130)
+        # A plot has few colours, and a palette makes its file a third of the size.
+        Image.open(drawn).convert("RGB").quantize(dither=Image.Dither.NONE).save(image, "png")
         self.images[f"{name}.png"] = image.getvalue()
         self.blocks.append(f"![{escape(description)}]({name}.png)")
 

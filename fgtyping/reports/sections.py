@@ -22,8 +22,6 @@ from . import figures
 from .document import Document
 from fgtyping.reports.scores import (
     LABELS,
-    against_baseline,
-    is_baseline,
     percent,
     score_row,
     with_margin,
@@ -32,7 +30,7 @@ from fgtyping.reports.scores import (
 from ..scoring.evaluation import LEAST_DEV
 from ..scoring.intervals import Estimate, holm
 
-# %% ../../nbs/reports/sections.ipynb #9e889202
+# %% ../../nbs/reports/sections.ipynb #0b8bfd8e
 DECODER_NAMES = {"path": "single-path", "threshold": "threshold"}
 
 
@@ -52,7 +50,9 @@ def trained_on(study: Study) -> str:
 def begin(study: Study, subject: str) -> Document:
     """A document whose first lines say what was trained on what."""
     setting, data = study.facts["setting"], study.facts["data"]
-    seeds = max(map(len, study.runs.values()))
+    counts = {len(runs) for runs in study.runs.values() if runs[0]["config"]}
+    seeds = max(counts, default=1)
+    fewer = f" ({min(counts)} for some variants)" if len(counts) > 1 else ""
     tuned = [run["config"].get("fine_tune") for run in trained_runs(study)]
     state = "fine-tuned" + " in some runs" * (not all(tuned)) if any(tuned) else "frozen"
     document = Document(f"{subject} on {data['title']}")
@@ -60,14 +60,14 @@ def begin(study: Study, subject: str) -> Document:
         f"Training data: {trained_on(study)}. Test data: {data['sizes']['test'][1]:,} mentions.",
         f"Encoder: {setting['encoder']}, {state}.",
         "Scores are in percent,",
-        f"as the mean of {seeds} seeds ± half a 95% interval."
+        f"as the mean of {seeds} seeds{fewer} ± half a 95% interval."
         if seeds > 1
         else "from one seed. They have no interval, so differences show nothing.",
         data["about"][0] if data["about"] else "",
     )
     return document
 
-# %% ../../nbs/reports/sections.ipynb #2e27debc
+# %% ../../nbs/reports/sections.ipynb #12ee8fcc
 def _dev_chooses(study: Study) -> bool:
     return bool(study.facts["data"]["sizes"]["dev"][1] >= LEAST_DEV)
 
@@ -75,16 +75,17 @@ def _dev_chooses(study: Study) -> bool:
 def training_section(document: Document, study: Study, shown: Sequence[str]) -> None:
     """Learning curves of the `shown` variants, and which epochs were kept."""
     runs = trained_runs(study)
-    curves = [[point["macro_f1"] for point in run["curve"]] for run in runs]
+    epochs = np.median([len(run["curve"]) for run in runs])
     kept = np.median([run["best_epoch"] for run in runs])
     document.heading("Training")
     document.figure("learning", figures.learning_curves(study, shown), "Learning curves")
     document.paragraph(
-        f"Over all {len(runs)} runs, the median epoch kept is {kept:g} of {max(map(len, curves))}.",
-        "It is the best on dev." if _dev_chooses(study) else "Dev is too small to choose one.",
+        f"Over {len(runs)} runs, the median of the best epochs on dev is {kept:g} of {epochs:g}."
+        if _dev_chooses(study)
+        else "Dev is too small to choose an epoch, so the last is kept.",
         "The learning rate falls to zero by the last epoch, so a flat end does not show that",
         "longer training would gain nothing.",
-        "Bands span the seeds.",
+        "Bands span the seeds." * (len(study.runs[shown[0]]) > 1),
     )
 
 
@@ -97,17 +98,20 @@ def curves_section(document: Document, study: Study, shown: Sequence[str]) -> No
     document.paragraph(
         "Left: every pair of a mention and a type, at 55 thresholds. Right: among the mentions",
         "with a gold type on a level, the share whose types on that level are exactly right.",
-        "Whiskers span the seeds.",
+        "Whiskers span the seeds." * (len(study.runs[shown[0]]) > 1),
     )
 
-# %% ../../nbs/reports/sections.ipynb #f4cf26e0
-def distinct_differences(study: Study) -> dict[str, Estimate]:
+# %% ../../nbs/reports/sections.ipynb #c62d8dc6
+def distinct_differences(
+    study: Study, among: Sequence[str] = (), baseline: str = ""
+) -> dict[str, Estimate]:
     """Each trained variant's macro-F1 less the baseline's, with equal variants listed once."""
+    keys, baseline = study.facts["variants"], baseline or study.facts["baseline"]
     first_names: dict[str, str] = {}
-    for variant, keys in study.facts["variants"].items():
-        if study.runs[variant][0]["config"] and not is_baseline(study, variant):
-            first_names.setdefault(keys[0], variant)
-    return {variant: against_baseline(study, variant) for variant in first_names.values()}
+    for variant in among or keys:
+        if study.runs[variant][0]["config"] and keys[variant][0] != keys[baseline][0]:
+            first_names.setdefault(keys[variant][0], variant)
+    return {variant: study.difference(variant, baseline) for variant in first_names.values()}
 
 
 def difference_findings(measured: dict[str, Estimate], baseline: str) -> list[str]:
@@ -118,16 +122,13 @@ def difference_findings(measured: dict[str, Estimate], baseline: str) -> list[st
     adjusted = holm([difference.p_value() for difference in measured.values()])
     clear = [name for name, p_value in zip(measured, adjusted, strict=True) if p_value < 0.05]
     named = ", ".join(f"{name} ({with_margin(measured[name], signed=True)})" for name in clear)
+    corrected = f", after Holm's correction for {len(measured)} comparisons" * (len(measured) > 1)
+    found = f"{named} {'differ' if clear[1:] else 'differs'}" if clear else "No variant differs"
+    rest = " The rest are within noise." * (0 < len(clear) < len(measured))
     return [
-        f"After Holm's correction for {len(measured)} comparisons, "
-        + (
-            f"these differ from {baseline} in macro-F1: {named}. Any others are within noise."
-            if clear
-            else f"no variant differs from {baseline} in macro-F1: all are within seed and "
-            "test noise."
-        ),
-        f"The median margin of a difference is {percent(margin)} points, so smaller effects "
-        "would go unseen.",
+        f"{found} from {baseline} in macro-F1{corrected}.{rest}",
+        f"The {'median ' * (len(measured) > 1)}margin of a difference is {percent(margin)} points, "
+        "so smaller effects would go unseen.",
     ]
 
 # %% ../../nbs/reports/sections.ipynb #cfc7a2ef
@@ -147,7 +148,7 @@ def published_section(document: Document, study: Study) -> None:
         )
         document.table(rows, 3)
 
-# %% ../../nbs/reports/sections.ipynb #7f89076f
+# %% ../../nbs/reports/sections.ipynb #b6422b30
 def _listed(values: Record) -> str:
     return ", ".join(f"{name} {value}" for name, value in values.items())
 
@@ -175,6 +176,7 @@ def setup_section(document: Document, study: Study) -> None:
         name: base["config"][name] for name in ("batch_size", "learning_rate", "weight_decay")
     }
     model = {name: value for name, value in base["config"]["model"].items() if name != "class"}
+    resamples = len(base["decoders"]["path"]["resamples"]["macro_f1"])
     facts = {
         "Encoder": f"{setting['encoder']}; "
         + "; ".join(f"{k} {v}" for k, v in base["encoder"].items()),
@@ -182,8 +184,9 @@ def setup_section(document: Document, study: Study) -> None:
         "Training": f"{setting['preset']} preset: epochs {len(base['curve'])}, {_listed(training)}",
         "Decoding": f"{DECODER_NAMES[base['decoding']]} unless stated, with "
         + ("the threshold from dev" if _dev_chooses(study) else "a fixed threshold"),
-        "Intervals": "a t term over the seeds, and 1,000 bootstrap resamples of the test set's "
-        f"{data['clusters']:,} documents or sentences; differences are paired in both",
+        "Intervals": f"a t term over the seeds, and {resamples:,} bootstrap resamples of the "
+        f"test set's {data['clusters']:,} documents or sentences; differences are "
+        "paired in both",
         "Device": "; ".join(sorted({run["device"] for run in runs})),
         "Versions": "; ".join(sorted({_listed(run["versions"]) for run in runs})),
         "Run time": f"{sum(run['seconds'] for run in runs) / 60:.1f} minutes summed over "

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RESAMPLES', 'resampled_scores', 'Estimate', 'holm']
 
-# %% ../../nbs/scoring/intervals.ipynb #8723171f
+# %% ../../nbs/scoring/intervals.ipynb #fd5049af
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, stats
 
+from ..base.errors import InputError
 from ..metrics import Floats, scores_from
 
-# %% ../../nbs/scoring/intervals.ipynb #a0723763
-RESAMPLES = 1000
+# %% ../../nbs/scoring/intervals.ipynb #797b318b
+RESAMPLES = 500
 
 
 def resampled_scores(tallies: Floats, clusters: NDArray[np.int64]) -> dict[str, Floats]:
@@ -31,7 +32,7 @@ def resampled_scores(tallies: Floats, clusters: NDArray[np.int64]) -> dict[str, 
     )
     return scores_from(np.stack([times @ totals for times in times_drawn]))
 
-# %% ../../nbs/scoring/intervals.ipynb #53e0b7f2
+# %% ../../nbs/scoring/intervals.ipynb #d96265e2
 @dataclass(frozen=True)
 class Estimate:
     """A quantity's value under each seed, and its seeds' mean on each test resample."""
@@ -41,6 +42,10 @@ class Estimate:
     seeded: bool = True  # False if no seed can change it
 
     def __sub__(self, other: Self) -> "Estimate":
+        if self.seeded and other.seeded and len(self.by_seed) != len(other.by_seed):
+            raise InputError(
+                "These have different numbers of seeds. Pair them with Study.difference."
+            )
         by_seed, by_resample = self.by_seed - other.by_seed, self.by_resample - other.by_resample
         return Estimate(by_seed, by_resample, self.seeded or other.seeded)
 

@@ -23,7 +23,7 @@ from ..base.folders import absolute
 from ..base.progress import announce, is_main_process
 from ..models.predictor import save_tensors
 
-# %% ../../nbs/training/checkpoints.ipynb #9b56488d
+# %% ../../nbs/training/checkpoints.ipynb #e7109383
 @dataclass
 class TrainingState:
     """The trainable `weights`, their optimiser, and how far training has come."""
@@ -32,7 +32,8 @@ class TrainingState:
     optimizer: torch.optim.Optimizer
     curve: list[dict[str, float]] = field(default_factory=list)  # a point for each finished epoch
     losses: list[Tensor] = field(default_factory=list)  # of this epoch's finished batches
-    best: dict[str, Tensor] = field(default_factory=dict)  # the weights after the best epoch
+    best: dict[str, Tensor] = field(default_factory=dict)  # the weights to keep, so far
+    sums: dict[str, Tensor] = field(default_factory=dict)  # of the weights over this epoch's steps
 
     @property
     def device(self) -> torch.device:
@@ -49,6 +50,7 @@ class TrainingState:
         groups = {
             "weights": self.weights,
             "best": self.best,
+            "sums": self.sums,
             "losses": {"all": torch.stack(self.losses)} if self.losses else {},
             "random": {"cpu": torch.get_rng_state()},
             **{str(n): moments for n, moments in self.optimizer.state_dict()["state"].items()},
@@ -60,11 +62,13 @@ class TrainingState:
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         """Go back to the moment of `tensors`."""
-        groups: dict[str, dict[str, Tensor]] = {"best": {}, "losses": {}}
+        groups: dict[str, dict[str, Tensor]] = {"best": {}, "sums": {}, "losses": {}}
         for key, tensor in tensors.items():
             group, name = key.split(" ", 1)
             groups.setdefault(group, {})[name] = tensor.clone()
-        self.best = groups["best"]
+        self.best, self.sums = (
+            {n: t.to(self.device) for n, t in groups[g].items()} for g in ("best", "sums")
+        )
         if "weights" not in groups:  # training had ended
             return
         self.set_weights(groups["weights"])

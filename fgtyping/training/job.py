@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['training_data', 'require_contrast', 'Job', 'prepare']
 
-# %% ../../nbs/training/job.ipynb #a92945a3
+# %% ../../nbs/training/job.ipynb #614a3fb6
 import hashlib
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -25,7 +26,7 @@ from ..datasets.split import Split
 from ..encoders.batches import Rows
 from ..encoders.passages import weights_hash
 from ..metrics import Floats, score_marks
-from ..models.network import feed_of
+from ..models.network import Feed, Network, feed_of
 from ..models.predictor import Fitted
 from ..models.recipe import Recipe
 from ..scoring.calibration import Calibration
@@ -62,7 +63,7 @@ def require_contrast(train: Split, given: Ontology | None) -> None:
             raise InputError(fault)
         announce(fault)
 
-# %% ../../nbs/training/job.ipynb #c60fcea7
+# %% ../../nbs/training/job.ipynb #13808617
 def _tuned_on_dev(fitted: Fitted, dev: Split, probabilities: Floats, *, calibrate: bool) -> Fitted:
     recipe, head = fitted.recipe, fitted.network.objective.head
     scored, calibration = Evaluation(dev, fitted.ontology, probabilities), Calibration()
@@ -71,11 +72,11 @@ def _tuned_on_dev(fitted: Fitted, dev: Split, probabilities: Floats, *, calibrat
         head.weight.data.mul_(calibration.scale)
         head.bias.data.mul_(calibration.scale).add_(calibration.shift)
         scored = Evaluation(dev, fitted.ontology, calibration.apply(probabilities))
-    thresholds = {name: scored.best_threshold(name) for name in DECODERS}
+    thresholds = {name: scored.best_threshold(name, averaged=recipe.averages) for name in DECODERS}
     least = recipe.abstains and scored.best_min_score(recipe.decoding, thresholds[recipe.decoding])
     return replace(fitted, calibration=calibration, thresholds=thresholds, min_score=float(least))
 
-# %% ../../nbs/training/job.ipynb #9c2a7d08
+# %% ../../nbs/training/job.ipynb #e2758294
 @dataclass(frozen=True)
 class Job:
     """A recipe with its data. `targets` are `[mention, type]` probabilities in place of labels."""
@@ -114,9 +115,12 @@ class Job:
         facts, recipe = facts_of(self.train, len(self.dev.mentions)), self.recipe
         lines = [f"Training on {facts.mentions:,} mentions with {describe(self.origin.device)}"]
         lines += [f"  {line}" for line in str(recipe).splitlines()]
-        chooses = (
-            "choose the epoch and the threshold" if self.dev_chooses else "are too few to choose"
+        choice = (
+            "weigh the epochs and the thresholds"
+            if recipe.averages
+            else "choose the epoch and the threshold"
         )
+        chooses = choice if self.dev_chooses else "are too few to choose"
         dev = f"{facts.dev_mentions:,} mentions, which {chooses}" if facts.dev_mentions else "none"
         lines += [
             f"  Dev: {dev}"
@@ -139,50 +143,77 @@ class Job:
             ]
         return "\n".join(lines)
 
-    def run(self, checkpoint: Checkpoint | None = None, *, progress: bool = False) -> Fitted:
-        """Train, or carry on from `checkpoint`. The job's encoder becomes the typer's."""
-        recipe, tree, train, dev = self.recipe, self.tree, self.train, self.dev
-        encoder, device, cached = self.origin.encoder, self.origin.device, not recipe.fine_tune
-        labels = train.marks(tree) if self.targets is None else self.targets
-        latest: list[Floats] = []  # dev's probabilities when it was last scored
+    @cached_property
+    def _labels(self) -> csr_array:
+        return self.train.marks(self.tree) if self.targets is None else self.targets
 
-        def targets_of(rows: Rows) -> Floats:
-            return np.where(train.judges(tree, rows), labels[rows].toarray(), -1.0)
+    def targets_of(self, rows: Rows) -> Floats:
+        """`[mention, type]` for some training mentions, with -1 where the labels do not say."""
+        return np.where(self.train.judges(self.tree, rows), self._labels[rows].toarray(), -1.0)
 
-        def score_dev() -> dict[str, float]:
-            if not len(dev.mentions):
-                return {}
-            latest[:] = [network.probabilities(dev_feed)]
-            scored, fixed = Evaluation(dev, tree, latest[0]), recipe.fixed_threshold
-            threshold = scored.best_threshold(recipe.decoding) if self.dev_chooses else fixed
-            predicted = scored.predicted(recipe.decoding, threshold)
-            return {**score_marks(scored.gold, predicted), "mentions": len(predicted)}
-
-        with (
-            feed_of(train, encoder, device, cached=cached) as feed,
-            feed_of(dev, encoder, device, cached=cached) as dev_feed,
-        ):
-            torch.manual_seed(recipe.seed)
-            prior = torch.as_tensor(labels.sum(0) / labels.shape[0], dtype=torch.float32)
-            network = first_network(self.origin, recipe, tree, feed, prior)
-            sampler = network.objective.sampler(
-                train, feed.examples, recipe.batch_size, whole_passages=recipe.fine_tune
-            )
-            curve = run_epochs(
-                network, feed, targets_of, sampler, recipe, score_dev, checkpoint, progress=progress
-            )
-            encoder.settle(device)
-            # A resumed run scores again too, so that it ends exactly as one that was not stopped.
-            if self.dev_chooses and (
-                checkpoint or recipe.kept_share < 1 or best_epoch(curve) < len(curve)
-            ):
-                score_dev()
-        fitted = replace(
-            Fitted.untuned(recipe, tree, encoder, network), curve=curve, mentions=labels.shape[0]
+    def feed(self, split: Split) -> AbstractContextManager[Feed]:
+        """`split`'s mentions, with their word vectors."""
+        return feed_of(
+            split, self.origin.encoder, self.origin.device, cached=not self.recipe.fine_tune
         )
+
+    def untrained(self, feed: Feed, sample: torch.Tensor | None = None) -> Network[Any]:
+        """The network that its seed begins with. `feed` has the training mentions."""
+        torch.manual_seed(self.recipe.seed)
+        prior = torch.as_tensor(self._labels.sum(0) / self._labels.shape[0], dtype=torch.float32)
+        return first_network(self.origin, self.recipe, self.tree, feed, prior, sample)
+
+    def dev_point(self, probabilities: Floats) -> dict[str, float]:
+        """Dev's scores, for the learning curve."""
+        scored, recipe = Evaluation(self.dev, self.tree, probabilities), self.recipe
+        searches = self.dev_chooses and not recipe.averages
+        threshold = scored.best_threshold(recipe.decoding) if searches else recipe.fixed_threshold
+        predicted = scored.predicted(recipe.decoding, threshold)
+        return {**score_marks(scored.gold, predicted), "mentions": len(predicted)}
+
+    def finished(
+        self, network: Network[Any], curve: list[dict[str, float]], on_dev: Floats
+    ) -> Fitted:
+        """The trained `network` as a typer, given its probabilities `on_dev`."""
+        untuned = Fitted.untuned(self.recipe, self.tree, self.origin.encoder, network)
+        fitted = replace(untuned, curve=curve, mentions=self._labels.shape[0])
         if not self.dev_chooses:
             return fitted
-        return _tuned_on_dev(fitted, dev, latest[0], calibrate=self.targets is None)
+        return _tuned_on_dev(fitted, self.dev, on_dev, calibrate=self.targets is None)
+
+    def run(self, checkpoint: Checkpoint | None = None, *, progress: bool = False) -> Fitted:
+        """Train, or carry on from `checkpoint`. The job's encoder becomes the typer's."""
+        recipe = self.recipe
+        on_dev: Floats = np.empty(0)  # when it was last scored
+
+        def score_dev() -> dict[str, float]:
+            nonlocal on_dev
+            if not len(self.dev.mentions):
+                return {}
+            on_dev = network.probabilities(dev_feed)
+            return self.dev_point(on_dev)
+
+        with self.feed(self.train) as feed, self.feed(self.dev) as dev_feed:
+            network = self.untrained(feed)
+            sampler = network.objective.sampler(
+                self.train, feed.examples, recipe.batch_size, whole_passages=recipe.fine_tune
+            )
+            curve = run_epochs(
+                network,
+                feed,
+                self.targets_of,
+                sampler,
+                recipe,
+                score_dev,
+                checkpoint,
+                progress=progress,
+            )
+            self.origin.encoder.settle(self.origin.device)
+            # A resumed run scores again too, so that it ends exactly as one that was not stopped.
+            mixed = recipe.averages or recipe.kept_share < 1
+            if self.dev_chooses and (checkpoint or mixed or best_epoch(curve) < len(curve)):
+                score_dev()
+        return self.finished(network, curve, on_dev)
 
 # %% ../../nbs/training/job.ipynb #d78e2277
 def _ontology_for(train: Split, given: Ontology | None) -> Ontology:

@@ -29,8 +29,8 @@ from ..base.files import short_hash
 from ..datasets.split import Split
 from ..encoders.passages import weights_hash
 
-# %% ../../nbs/training/keys.ipynb #e495cb5e
-RESULTS_VERSION = 1
+# %% ../../nbs/training/keys.ipynb #8b623e09
+RESULTS_VERSION = 2
 
 # %% ../../nbs/training/keys.ipynb #1d98e719
 _STARTED = psutil.Process().create_time()

@@ -18,7 +18,7 @@ from ..mention_model import ModelConfig
 from ..models.recipe import FITTED_NUMBERS, MODELS, OBJECTIVES, Recipe, model_name
 from ..scoring.decoding import DECODERS
 
-# %% ../../nbs/training/options.ipynb #b55ce306
+# %% ../../nbs/training/options.ipynb #c9230312
 class TrainingOptions(TypedDict, total=False):
     """The settings that every typer has. One that is left out is fitted to the data."""
 
@@ -54,7 +54,7 @@ class Options(TrainingOptions, total=False):
     fine_tune: bool | None
     """Whether the encoder is trained. The span model's always is."""
     layers: Sequence[int] | None
-    """The encoder's layers to average: 1 is the first, and -1 the last."""
+    """The encoder's layers to average: 0 is the embeddings, 1 the first, and -1 the last."""
     reading: str
     """Span model: `slots` or `pooling`."""
     slot: str
