@@ -118,7 +118,7 @@ def convert(
         write_converted(reader.sentences(file), out)
     reader.announce_skipped()
 
-# %% ../nbs/cli.ipynb #1d6c8d26
+# %% ../nbs/cli.ipynb #f2e61992
 def _settings(pairs: list[str] | None) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name, _, text in (pair.partition("=") for pair in pairs or ()):
@@ -229,7 +229,7 @@ def predict(
 ) -> None:
     """Type the mentions in a file: a line of JSON for each sentence, in order.
 
-    In plain text, each line's mentions are found first. With --out, an interrupted run resumes.
+    In plain text, the mentions are found first. With --out, an interrupted run resumes.
     """
     from fgtyping.base.destinations import claimed
     from fgtyping.base.files import files_in
@@ -238,9 +238,10 @@ def predict(
 
     output_format(out)
     from fgtyping.entity_typer import EntityTyper
-    from fgtyping.inference.detection import DEFAULT_DETECTOR, Finder
+    from fgtyping.inference.detection import Finder
     from fgtyping.inference.saved import typer_files
     from fgtyping.inference.streaming import type_file
+    from fgtyping.inference.tagging import DEFAULT_DETECTOR
 
     reader = Reader(
         format=format, columns=columns, skip_invalid=skip_invalid, labelled=False, raw=True

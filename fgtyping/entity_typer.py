@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EntityTyper']
 
-# %% ../nbs/entity_typer.ipynb #4c1f6c8a
+# %% ../nbs/entity_typer.ipynb #df97d457
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
@@ -21,12 +21,13 @@ from .datasets.reading import Reader, ReadOptions, Source
 from .datasets.type_lists import TypeList, read_ontology
 from .inference.annotation import annotate, arrange
 from .inference.description import DESCRIPTION, read_description
-from .inference.detection import DEFAULT_DETECTOR, Detector, Finder
+from .inference.detection import Detector, Finder
 from .inference.explanations import Explanation, explain
 from .inference.inputs import Text, mentions_to_learn_from, one_sentence, sentences_of
 from .inference.onnx import ONNX_KINDS, export
 from .inference.results import Predictions
 from .inference.saved import claimed_for_typer, restore, save
+from .inference.tagging import DEFAULT_DETECTOR
 from .mention_model import ModelConfig
 from .models.predictor import Fitted, Predictor
 from .models.recipe import Recipe

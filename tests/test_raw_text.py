@@ -2,14 +2,27 @@
 
 import json
 import re
+import textwrap
 
 import pandas as pd
 import pytest
 import spacy
-from helpers import record, write_lines
+from helpers import CASES, CPU, record, write_lines
+from hypothesis import given
+from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
 from fgtyping.base.errors import InputError
+from fgtyping.base.hardware import fast_dtype
+from fgtyping.datasets.prose import sentences_in
+from fgtyping.datasets.reading import Reader
+from fgtyping.inference.tagging import (
+    DEFAULT_DETECTOR,
+    Tagged,
+    spans_of,
+    tagged_spans,
+    token_classifier,
+)
 
 TEXT = "Marie Curie left Warsaw for Paris."
 NAMES = ["Marie Curie", "Warsaw", "Paris"]
@@ -36,6 +49,95 @@ def test_a_text_without_spans_is_typed_as_with_them(span_typer):
 def test_a_long_text_loses_no_mention_and_repeats_none(span_typer):
     text = "It was a grey day, and it rained for hours on end. " * 30 + TEXT
     assert [m.text for m in span_typer.predict("\n".join([text] * 4))] == NAMES * 4
+
+
+FOUND = {
+    "hyphens.txt": "Coca-Cola|Ghent|Rolls-Royce|Guinea-Bissau|Jean-Luc Verhaegen|Baden-Baden|"
+    "Hewlett-Packard|Anne-Marie Venn|S&P 500",
+    "wrapped.txt": "Tom|Bank of America|Mary O'Connor|New York",
+    "note.md": "Acme Corp|Goldman Sachs|Nvidia|Siemens|Munich",
+}
+
+
+@pytest.mark.parametrize("name", FOUND)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_names_are_whole_in_a_file_and_in_its_text(span_typer, tmp_path, name, ending):
+    text = (CASES / "raw-text" / name).read_text().replace("\n", ending)
+    (tmp_path / name).write_bytes(text.encode())
+    for source in (tmp_path / name, text):
+        found = [" ".join(m.text.split()) for m in span_typer.predict(source)]
+        # The default detector takes the heading of the table's second column for a name.
+        assert [text for text in found if text != "City"] == FOUND[name].split("|")
+
+
+def texts_in(tmp_path, content):
+    (tmp_path / "notes.txt").write_text(content)
+    return [
+        (s.fields["line"], s.text)
+        for s in Reader(labelled=False, raw=True).sentences(tmp_path / "notes.txt")
+    ]
+
+
+@pytest.mark.parametrize("width", [40, 72, 100])
+def test_a_wrapped_paragraph_is_one_text(sample, tmp_path, width):
+    sentences = [sentence.text for sentence in sample.dev]
+    wrapped = [textwrap.fill(" ".join(sentences[n : n + 4]), width) for n in range(0, 60, 4)]
+    assert [text for _, text in texts_in(tmp_path, "\n\n".join(wrapped))] == wrapped
+
+
+@pytest.mark.parametrize("stops", ["all", "none", "the last"])
+def test_a_text_on_each_line_stays_so(sample, tmp_path, stops):
+    lines = [s.text if stops == "all" else s.text.rstrip(" .") for s in sample.dev]
+    lines[-1] += "." * (stops == "the last")
+    assert texts_in(tmp_path, "\n".join(lines)) == list(enumerate(lines, 1))
+
+
+@given(st.text("Ab .\n\r|*#-[]()é😀\u2028\x0c", max_size=60))
+def test_sentences_keep_their_offsets(text):
+    for offset, part in sentences_in(text):
+        own = text[offset : offset + len(part)]
+        assert all(new in (old, " ") for old, new in zip(own, part, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        ("B-P I-P B-L", ["Marie Curie", "Oslo"]),
+        ("I-P I-P I-L", ["Marie Curie", "Oslo"]),
+        ("B-P L-P U-P", ["Marie Curie", "Oslo"]),
+        ("B-P E-P S-P", ["Marie Curie", "Oslo"]),
+        ("PER PER O", ["Marie Curie"]),
+        ("S-P S-P O", ["Marie", "Curie"]),
+    ],
+)
+def test_every_scheme_of_tags_is_read(tags, expected):
+    text = "Marie Curie Oslo"
+    words = [
+        Tagged(*m.span(), tag)
+        for m, tag in zip(re.finditer(r"\w+", text), tags.split(), strict=True)
+    ]
+    assert [text[slice(*span)] for span in spans_of(text, words)] == expected
+
+
+def test_a_script_without_spaces_is_cut_where_the_tags_say():
+    tags = ["B-L", "I-L", "O", "B-L", "I-L"]
+    assert spans_of("東京と大阪", [Tagged(n, n + 1, tag) for n, tag in enumerate(tags)]) == [
+        (0, 2),
+        (3, 5),
+    ]
+
+
+def test_no_word_is_cut_at_a_windows_edge(monkeypatch):
+    tokenizer, model = token_classifier(DEFAULT_DETECTOR, CPU, fast_dtype(CPU))
+    monkeypatch.setattr(tokenizer, "model_max_length", 24)
+    text = "we then met Verhaegen in the old town of Ouagadougou and " * 6
+    [spans] = tagged_spans(tokenizer, model, [text])
+    assert [text[slice(*span)] for span in spans] == ["Verhaegen", "Ouagadougou"] * 6
+
+
+def test_another_script_gets_a_message(span_typer, capsys):
+    span_typer.predict(["Zoë left Malmö.", "東京から大阪へ行った。"])
+    assert "1 text(s), starting with record 2, are not in the Latin" in capsys.readouterr().err
 
 
 def test_tokens_get_token_offsets_and_brackets_are_no_names(span_typer):
