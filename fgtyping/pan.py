@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['MAX_BAG', 'FIRST_SCALE', 'entities', 'BagAttention', 'AddedPaths', 'MultipliedPaths']
 
-# %% ../nbs/pan.ipynb #273dda20
+# %% ../nbs/pan.ipynb #c3783859
+from functools import reduce
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -83,7 +85,7 @@ class BagAttention(Objective):
         losses = functional.binary_cross_entropy_with_logits(scored, wanted, reduction="none")
         return (losses.sum(1) * shares.of_bags + reading.penalty * shares.of_mentions).sum()
 
-# %% ../nbs/pan.ipynb #0dd9f553
+# %% ../nbs/pan.ipynb #4945e337
 class AddedPaths(BagAttention):
     """PAN-A."""
 
@@ -106,4 +108,6 @@ class MultipliedPaths(AddedPaths):
         self.diagonal.data *= FIRST_SCALE
 
     def queries(self) -> Tensor:
-        return functional.pad(self.type_vectors, (0, 0, 0, 1), value=1)[self.paths].prod(1)
+        # The gradient of `prod` looks for zeros on the host, which a captured step may not do.
+        levels = functional.pad(self.type_vectors, (0, 0, 0, 1), value=1)[self.paths].unbind(1)
+        return reduce(torch.mul, levels)

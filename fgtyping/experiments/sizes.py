@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['SMALLEST', 'SIZES', 'growing', 'plan_sizes']
 
-# %% ../../nbs/experiments/sizes.ipynb #75494374
+# %% ../../nbs/experiments/sizes.ipynb #2defc72c
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def growing(train: Split) -> list[Split]:
     shares = np.geomspace(min(SMALLEST / len(train.mentions), 0.25), 1, SIZES)
     return [sampled(train, count) for count in np.unique(np.ceil(shares * len(train)).astype(int))]
 
-# %% ../../nbs/experiments/sizes.ipynb #e6ca2573
+# %% ../../nbs/experiments/sizes.ipynb #63e408e9
 def plan_sizes(settings: Settings, dataset: Dataset, contrasts: dict[str, dict[str, Any]]) -> Plan:
     """The full DSAM and each of `contrasts`, at each size."""
     full, changes = dsam_options(dataset.benchmark, settings.preset), {"DSAM": {}, **contrasts}
@@ -41,4 +42,5 @@ def plan_sizes(settings: Settings, dataset: Dataset, contrasts: dict[str, dict[s
         variants |= own
         groups[f"{count:,} mentions"] = list(own)
     details = {"mentions": sizes, "contrasts": list(contrasts)}
-    return settings.plan(dataset, variants, Filing("sizes", groups=groups, details=details))
+    three = replace(settings, seeds=settings.seeds or 3)  # no verdict rests on this study
+    return three.plan(dataset, variants, Filing("sizes", groups=groups, details=details))

@@ -34,7 +34,7 @@ def _topic_line(topic: str, verdicts: list[Verdict]) -> str:
     )
     return f"{topic}: the gain is {_span(gains)}{paper} ({counts})."
 
-# %% ../../nbs/reports/findings.ipynb #8ae858e2
+# %% ../../nbs/reports/findings.ipynb #d9221eb5
 def _static_line(corpora: Corpora) -> Iterator[str]:
     leads = {
         name: [
@@ -62,8 +62,6 @@ def write_findings(
     for name in gains:
         topics.setdefault(named[name].claim.topic, []).append(named[name])
     lines = [
-        f"Of {len(gains)} claims that could be tested, {len(decided)} are decided. So are "
-        f"{len(large & decided)} of the {len(large)} whose published gain is a point or more.",
         *(_topic_line(topic, found) for topic, found in topics.items()),
         *_static_line(corpora),
     ]
@@ -72,7 +70,9 @@ def write_findings(
             lines.append(finding(Study.load(path.parent)))
     document.heading("Findings")
     document.paragraph(
-        "Gains are in points of macro-F1, and a range covers the corpora and the claims."
+        f"Of {len(gains)} claims that could be tested, {len(decided)} are decided. So are",
+        f"{len(large & decided)} of the {len(large)} whose published gain is a point or more.",
+        "Gains are in points of macro-F1, and a range covers the corpora and the claims.",
     )
     document.bullets(lines)
     if claimed:
