@@ -65,7 +65,8 @@ def test_the_quick_ablation_runs_every_variant(tmp_path):
     )
     assert results["run"].nunique() == 24 and set(results["seed"]) == {0}
     assert results["macro_f1"].drop("Majority class").min() > results["macro_f1"]["Majority class"]
-    assert results["mean_steps"]["DSAM-AMC"] > results["mean_steps"]["Three-length-Att"]
+    steps = results["mean_steps"].to_dict()
+    assert steps["DSAM-AMC"] > steps["Three-length-Att"]
     runs = Study.load(tmp_path / "out").runs
     assert runs["λ = 512"][0]["overlap"] < runs["λ = 0"][0]["overlap"] / 2
     assert len(runs["Twice the epochs"][0]["curve"]) == 2 * len(runs["DSAM"][0]["curve"])
