@@ -21,7 +21,7 @@ from fgtyping.base.folders import checkout
 from fgtyping.base.hardware import choose_device, fast_precision
 from fgtyping.encoders import packing, tunable_encoder
 from fgtyping.encoders.batches import Examples
-from fgtyping.inference import detection
+from fgtyping.inference import tagging
 from fgtyping.models.network import Feed
 from fgtyping.models.objectives import Shares
 from fgtyping.models.recipe import MODELS, OBJECTIVES
@@ -79,7 +79,7 @@ def test_no_model_asks_the_hub_for_kernels(tiny, sample, tmp_path, monkeypatch):
     monkeypatch.setattr(transformers.modeling_utils, "kernelize", kernelize)
     typer = EntityTyper(encoder=tiny["roberta"], epochs=1).fit(sample.dev)
     typer.save(tmp_path)
-    detection._token_classifier.cache_clear()
+    tagging.token_classifier.cache_clear()
     assert EntityTyper.load(tmp_path).predict("Marie Curie left.")[0].text == "Marie Curie"
     assert not kernelize.called
     transformers.AutoModel.from_pretrained(tiny["roberta"])
