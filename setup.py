@@ -11,6 +11,7 @@ parser.read("settings.ini", encoding="utf-8")
 settings = parser["DEFAULT"]
 onnx = settings["onnx_requirements"].split()
 spacy = settings["spacy_requirements"].split()
+excel = settings["excel_requirements"].split()
 reports = settings["report_requirements"].split()
 notebooks = reports + settings["notebook_requirements"].split()
 
@@ -35,7 +36,7 @@ setup(
     author=settings["author"],
     python_requires=f">={settings['min_python']}",
     packages=find_packages(include=["fgtyping", "fgtyping.*"]),
-    package_data={"fgtyping": ["py.typed", "sample/*", "assets/*"]},
+    package_data={"fgtyping": ["py.typed", "sample/*", "general/*", "assets/*"]},
     install_requires=settings["requirements"].split(),
     entry_points={
         "console_scripts": ["fgtyping = fgtyping.cli:main"],
@@ -45,8 +46,9 @@ setup(
     extras_require={
         "reports": reports,
         "notebooks": notebooks,
+        "excel": excel,
         "onnx": onnx,
         "spacy": spacy,
-        "dev": notebooks + onnx + spacy + settings["dev_requirements"].split(),
+        "dev": notebooks + excel + onnx + spacy + settings["dev_requirements"].split(),
     },
 )

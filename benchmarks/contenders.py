@@ -142,6 +142,7 @@ def fgtyping(job: Record) -> Trained:
         marks.append(time.perf_counter())
 
     options = {"encoder": job["encoder"], "epochs": job["epochs"], "batch_size": 32}
+    options |= {"general": False, "finds": "detector"}  # the same start and work as the peers
     typer = EntityTyper(device="cpu", progress=False, decoding="path", **options)
     marks.append(time.perf_counter())
     with patch.object(loop, "_end_epoch", clocked):

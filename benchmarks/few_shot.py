@@ -12,18 +12,17 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from typers import TYPERS, general_typer
+from typers import TYPERS
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.base.destinations import replacing
 from fgtyping.datasets.cutting import without
 from fgtyping.datasets.loading import Dataset
-from fgtyping.datasets.ontology import leaves, plain_name
+from fgtyping.datasets.ontology import leaves
 from fgtyping.datasets.split import Split
-from fgtyping.metrics import score
 from fgtyping.training.keys import key_of
 
-METHODS = ("pooling", "default", "general")
+METHODS = ("pooling", "plain", "general")
 RESULTS = TYPERS.parent / "few-shot"
 
 
@@ -38,11 +37,6 @@ def examples(train: Split, shots: int, draw: int) -> Split:
     return train.only(np.sort(np.concatenate(drawn)))
 
 
-def scored(pairs: list[tuple[list[str], list[str]]]) -> dict[str, float]:
-    """The scores of gold and predicted types."""
-    return score([gold for gold, _ in pairs], [predicted for _, predicted in pairs])
-
-
 def clean_pool(whole: Split, test: Split) -> Split:
     """The mentions of `whole` that share neither sentence nor name with `test`."""
     rest, taken = without(whole, test), set(test.names())
@@ -50,31 +44,28 @@ def clean_pool(whole: Split, test: Split) -> Split:
 
 
 def measure(data: Dataset, labels: str, method: str, shots: int, draw: int) -> dict[str, float]:
-    """Scores on all test mentions, and macro-F1 apart by whether the general typer has the type."""
+    """The scores of one run."""
     assert data.test
-    general, test = general_typer(), data.test.take(np.linspace(0, len(data.test) - 1, 1000))
+    test = data.test.take(np.linspace(0, len(data.test) - 1, 1000))
     pool = clean_pool(data.test, test) if labels == "clean" else data.train
     train = examples(pool, shots, draw) if shots else None
-    options: dict[str, Any] = {"ontology": data.ontology, "seed": draw}
+    options: dict[str, Any] = {
+        "ontology": data.ontology,
+        "seed": draw,
+        "general": method == "general",
+    }
     if method == "pooling" and train:  # the same examples and steps as the default takes
         options |= {
             "objective": "plain",
             "epochs": EntityTyper(**options).plan(train).recipe.epochs,
         }
     typer = EntityTyper(reading="pooling" if method == "pooling" else "auto", **options)
-    start = general if method == "general" else None
-    job = typer.plan(train, start=start).key if train else typer.fit(start=start).predictor.key
-    path = RESULTS / f"{key_of(job, test, general.predictor.ontology.types)}.json"
-    if path.exists():
+    job = typer.plan(train).key if train else typer.fit().predictor.key
+    if (path := RESULTS / f"{key_of(job, test)}.json").exists():
         return dict(json.loads(path.read_text()))
     if train:
-        typer.fit(train, start=start)
-    pairs = list(zip(test.type_sets(), (m.types for m in typer.predict(test)), strict=True))
-    found = scored(pairs) | {"examples": len(train.mentions) if train else 0}
-    known = general.predictor.ontology.index
-    for part, is_seen in (("seen", True), ("unseen", False)):
-        kept = [pair for pair in pairs if (plain_name(leaves(pair[0])[0]) in known) == is_seen]
-        found |= {part: scored(kept)["macro_f1"], f"{part} mentions": len(kept)}
+        typer.fit(train)
+    found = typer.evaluate(test) | {"examples": len(train.mentions) if train else 0}
     with replacing(path) as unfinished:
         unfinished.write_text(json.dumps(found))
     return found
@@ -95,7 +86,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=3)
     arguments, data = parser.parse_args(), load_dataset("bbn")
     labels = arguments.labels
-    columns = ("strict", "macro_f1", "micro_f1", "seen", "unseen")
+    columns = ("strict", "macro_f1", "micro_f1")
     print(f"| shots | method | examples | {' | '.join(columns)} |")
     for shots in arguments.shots:
         for method in arguments.methods:

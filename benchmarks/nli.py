@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
-from typers import general_typer, shown
+from typers import shown
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.base.hardware import fast_dtype
@@ -48,9 +48,9 @@ def by_entailment(tree: Ontology) -> Predict:
     return predict
 
 
-def by_name(name: str, tree: Ontology, start: EntityTyper | None) -> Predict:
+def by_name(name: str, tree: Ontology, general: bool) -> Predict:
     """The package's typer from names alone."""
-    typer = EntityTyper(ontology=tree, device="cpu").fit(start=start)
+    typer = EntityTyper(ontology=tree, general=general, device="cpu").fit()
     return lambda split: {name: [mention.types for mention in typer.predict(split)]}
 
 
@@ -61,8 +61,8 @@ def main() -> None:
     test = bbn.test.only(np.sort(drawn))
     print(f"{torch.get_num_threads()} thread(s), {len(bbn.ontology)} types")
     for predict in (
-        by_name("From roberta-base", bbn.ontology, None),
-        by_name("From the general typer", bbn.ontology, general_typer()),
+        by_name("From roberta-base", bbn.ontology, False),
+        by_name("From the general typer", bbn.ontology, True),
         by_entailment(bbn.ontology),
     ):
         predict(test.head(1))  # warms up

@@ -56,13 +56,13 @@ def speed(sentences: int, seconds: list[float]) -> str:
     return f"{statistics.median(speeds):,.1f} ({min(speeds):,.0f} to {max(speeds):,.0f})"
 
 
-def run(job: dict[str, Any], python: str) -> dict[str, Any]:
-    """What `contenders.py` measures for `job`, in a process of its own."""
+def run(job: dict[str, Any], python: str, script: str = "contenders.py") -> dict[str, Any]:
+    """What `script` measures for `job`, in a process of its own."""
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "job.json")
         path.write_text(json.dumps(job), encoding="utf-8")
         environment = os.environ | {"FGTYPING_PRECISION": job.get("precision", "auto")}
-        command = [python, str(Path(__file__).with_name("contenders.py")), str(path)]
+        command = [python, str(Path(__file__).with_name(script)), str(path)]
         finished = subprocess.run(
             command, env=environment | {"CUDA_VISIBLE_DEVICES": ""}, capture_output=True, text=True
         )

@@ -5,15 +5,12 @@ it. One is trained again only if that key has changed.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
 
-from fgtyping import EntityTyper, load_dataset, mix_corpora
+from fgtyping import EntityTyper, load_dataset
 from fgtyping.base.folders import reports_folder
 from fgtyping.datasets.loading import Dataset
 
 TYPERS = reports_folder() / "scratch" / "typers"
-SENTENCES = {"fewnerd": 1200, "ultrafine": 2000}  # for the general typer; minutes on 2 cores
 
 
 def shown(scores: dict[str, float]) -> str:
@@ -41,20 +38,3 @@ def _fitted(name: str, typer: EntityTyper, data: Dataset) -> EntityTyper:
 def default_typer(dataset: str, seed: int) -> EntityTyper:
     """`EntityTyper(seed=seed)`, trained on `dataset`."""
     return _fitted(f"{dataset}-{seed}", EntityTyper(seed=seed), load_dataset(dataset))
-
-
-@cache
-def general_typer() -> EntityTyper:
-    """The general typer. It has seen no dev or test sentence of any other benchmark."""
-    parts = []
-    for name, count in SENTENCES.items():  # their files are shuffled already
-        data = load_dataset(name)
-        train, dev, test = (
-            data.train.head(count),
-            data.dev.head(200),
-            (data.test or data.dev).head(200),
-        )
-        parts.append(replace(data, train=train, dev=dev, test=test))
-    return _fitted(
-        "general", EntityTyper(), mix_corpora(*parts, exclude=["bbn", "ontonotes", "figer"])
-    )

@@ -5,20 +5,23 @@
 # %% auto #0
 __all__ = ['EntityTyper']
 
-# %% ../nbs/entity_typer.ipynb #df97d457
+# %% ../nbs/entity_typer.ipynb #0bb31c53
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Self, Unpack, cast
+from typing import Any, Self, Unpack, cast
 
-from .base.errors import InputError
+from .base.errors import InputError, require_counts
+from .base.estimator import Estimator, are_labels, with_labels
 from .base.hardware import choose_device
 from .base.progress import announce, is_main_process
+from .datasets.formats.records import record_of
 from .datasets.loading import split_to_score
 from .datasets.offsets import Span
-from .datasets.reading import Reader, ReadOptions, Source
+from .datasets.reading import Reader, ReadOptions, Source, merged
 from .datasets.type_lists import TypeList, read_ontology
+from .encoders import DEFAULT_ENCODER
 from .inference.annotation import annotate, arrange
 from .inference.description import DESCRIPTION, read_description
 from .inference.detection import Detector, Finder
@@ -27,24 +30,28 @@ from .inference.inputs import Text, mentions_to_learn_from, one_sentence, senten
 from .inference.onnx import ONNX_KINDS, export
 from .inference.results import Predictions
 from .inference.saved import claimed_for_typer, restore, save
-from .inference.tagging import DEFAULT_DETECTOR
+from .labelling.suggestion import most_telling, pool_of
 from .mention_model import ModelConfig
 from .models.predictor import Fitted, Predictor
 from .models.recipe import Recipe
+from .models.span import SpanConfig
 from .scoring.evaluation import Evaluation
 from .scoring.matching import score_end_to_end
+from .scoring.type_report import TypeReport
 from .training.checkpoints import Checkpoint
 from .training.distilling import STUDENT_LAYERS, student_job, student_options
 from .training.job import Job, prepare, require_contrast, training_data
 from .training.options import Asked, Options, TrainingOptions, checked, repeating
 from .training.origin import named_typer
+from .training.tracking import tracked
 
-# %% ../nbs/entity_typer.ipynb #418fd91b
-class EntityTyper:
+# %% ../nbs/entity_typer.ipynb #4d5211fb
+class EntityTyper(Estimator):
     """Assigns types to mentions.
 
     `model` is `span`, `dsam`, `attentive`, `mention-only` or a config. `ontology` fixes the types,
     which are otherwise those of the training data. Training chooses whatever `options` leave out.
+    The default typer works before any training, with about 100 types if it is given none.
     """
 
     def __init__(
@@ -56,6 +63,13 @@ class EntityTyper:
         progress: bool = True,
         **options: Unpack[Options],
     ) -> None:
+        self._arguments = {
+            "model": model,
+            "ontology": ontology,
+            "device": device,
+            "progress": progress,
+            **options,
+        }
         self.options = checked(model, **options)
         self.device, self.progress = choose_device(device), progress
         self._ontology = None if ontology is None else read_ontology(ontology)
@@ -64,9 +78,12 @@ class EntityTyper:
 
     @property
     def predictor(self) -> Predictor:
-        """What training left."""
+        """What training left. Before any, a typer with the default model is the general typer."""
         if self._predictor is None:
-            raise InputError("This typer is not trained yet. Call fit first.")
+            model, encoder = self.options["model"], self.options.get("encoder", DEFAULT_ENCODER)
+            if model not in (SpanConfig(), SpanConfig(general=True)) or encoder != DEFAULT_ENCODER:
+                raise InputError("This typer is not trained yet. Call fit first.")
+            self._predictor = named_typer(self.options, self._ontology, self.device, None)
         return self._predictor
 
     @property
@@ -109,6 +126,7 @@ class EntityTyper:
         start: "EntityTyper | str | PathLike[str] | None" = None,
         recipe: Recipe | None = None,
         checkpoints: str | PathLike[str] | None = None,
+        log_with: Any = None,
         train_data: str = "auto",
         **reading: Unpack[ReadOptions],
     ) -> Self:
@@ -117,13 +135,17 @@ class EntityTyper:
         `dev` picks the epoch and thresholds; without it, a tenth of a large `train` is held out.
         `start` is a typer, or a saved one, to build on, whatever its types. `recipe` repeats an
         earlier run. With a `checkpoints` folder, the same call carries on where an interrupted one
-        stopped, until the typer has been saved.
+        stopped, until the typer has been saved. `log_with` names accelerate's trackers.
+
+        As scikit-learn calls it, the second argument may be the types of `train`'s rows instead.
         """
+        if are_labels(dev):
+            train, dev = with_labels(train, dev), None
         if train is not None:
             job = self.plan(
                 train, dev, start=start, recipe=recipe, train_data=train_data, **reading
             )
-            return self._run(job, checkpoints)
+            return self._run(job, checkpoints, log_with)
         if dev is not None:
             raise InputError("dev needs training data. To score on it, call evaluate.")
         asked = repeating(recipe, self.options) if recipe else self.options
@@ -135,11 +157,12 @@ class EntityTyper:
             return start.fitted if start else None
         return EntityTyper.load(start, device=str(self.device)).fitted
 
-    def _run(self, job: Job, checkpoints: str | PathLike[str] | None) -> Self:
+    def _run(self, job: Job, checkpoints: str | PathLike[str] | None, log_with: Any = None) -> Self:
         self._checkpoint = Checkpoint(Path(checkpoints), job.key) if checkpoints else None
         if self.progress:
             announce(str(job))
-        fitted = job.run(self._checkpoint, progress=self.progress)
+        with tracked(log_with, job.recipe) as log:
+            fitted = job.run(self._checkpoint, progress=self.progress, log=log)
         self._predictor = replace(fitted, dev_scores=fitted.scores(job.dev) if job.dev else None)
         return self
 
@@ -158,13 +181,23 @@ class EntityTyper:
         """Strict accuracy, macro and micro precision, recall and F1, and the mention count."""
         return self.predictor.scores(split_to_score(data, **reading), decoding, convention)
 
+    def report(
+        self, data: Source, *, convention: str = "default", **reading: Unpack[ReadOptions]
+    ) -> TypeReport:
+        """The scores of `evaluate`, each type's own, and the commonest confusions."""
+        return TypeReport.of(self.predictor.outcomes(split_to_score(data, **reading)), convention)
+
+    def score(self, data: Source, labels: Source = None) -> float:
+        """Macro-F1, which is what scikit-learn's searches go by."""
+        return self.evaluate(data if labels is None else with_labels(data, labels))["macro_f1"]
+
     def evaluate_end_to_end(
-        self, data: Source, *, detector: Detector = DEFAULT_DETECTOR, **reading: Unpack[ReadOptions]
+        self, data: Source, *, detector: Detector | None = None, **reading: Unpack[ReadOptions]
     ) -> dict[str, float]:
         """Scores for finding and typing `data`'s mentions, and for each of the two apart."""
         gold = split_to_score(data, **reading)
         bare = (sentence._replace(mentions=[], raw=True) for sentence in gold)
-        typed = annotate(self.predictor, Finder(detector, self.device).marked(bare), top_k=0)
+        typed = annotate(self.predictor, bare, Finder(detector, self.device), top_k=0)
         return score_end_to_end(gold, typed, self.predictor.ontology)
 
     def predict(
@@ -172,22 +205,47 @@ class EntityTyper:
         data: Source,
         *,
         spans: Iterable[Span] | None = None,
-        detector: Detector = DEFAULT_DETECTOR,
+        detector: Detector | None = None,
         top_k: int = 5,
         min_score: float | None = None,
         **reading: Unpack[ReadOptions],
     ) -> Predictions:
         """Type `spans` of a text or of tokens, or the mentions of a DataFrame, `Path` or split.
 
-        Where the input names no mentions, `detector` finds them. A type that scores under
-        `min_score` gives way to its parent, and at last to no type.
+        Where the input names no mentions, the typer or a `detector` finds them. A type that scores
+        under `min_score` gives way to its parent, and at last to no type.
         """
         reader = Reader(labelled=False, raw=True, **reading)
         given = sentences_of(data, reader) if spans is None else [one_sentence(data, spans)]
-        marked = Finder(detector, self.device).marked(given)
-        typed = list(annotate(self.predictor, marked, top_k=top_k, min_score=min_score))
+        finder = Finder(detector, self.device)
+        typed = list(annotate(self.predictor, given, finder, top_k=top_k, min_score=min_score))
         reader.announce_skipped()
         return Predictions(typed, data)
+
+    def suggest(
+        self,
+        data: Source,
+        *,
+        count: int = 50,
+        labelled: Source | None = None,
+        detector: Detector | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> list[dict[str, Any]]:
+        """The `count` texts of `data` to label next, as records that hold the typer's guesses.
+
+        `data` is whatever `predict` takes. A text that is in `labelled` is never suggested.
+        """
+        require_counts(count=count)
+        done = (
+            []
+            if labelled is None
+            else [s.text for s in sentences_of(labelled, Reader(labelled=False))]
+        )
+        pool = pool_of(
+            merged(sentences_of(data, Reader(labelled=False, raw=True, **reading))), count, done
+        )
+        typed = list(annotate(self.predictor, pool, Finder(detector, self.device), top_k=3))
+        return [record_of(typed[number]) for number in most_telling(typed, count)]
 
     def explain(self, text: Text, *, span: Span) -> Explanation:
         """The weight of each word around one span, at each step if the model has steps."""
@@ -198,7 +256,7 @@ class EntityTyper:
         self,
         *sources: Source,
         layers: int = STUDENT_LAYERS,
-        detector: Detector = DEFAULT_DETECTOR,
+        detector: Detector | None = None,
         checkpoints: str | PathLike[str] | None = None,
         format: str | None = None,
         columns: str | Mapping[str, object] | None = None,
@@ -211,7 +269,12 @@ class EntityTyper:
         """
         finder = Finder(detector, self.device)
         split = mentions_to_learn_from(
-            sources, finder, format=format, columns=columns, skip_invalid=skip_invalid
+            self.predictor,
+            sources,
+            finder,
+            format=format,
+            columns=columns,
+            skip_invalid=skip_invalid,
         )
         asked = checked(**student_options(len(split.mentions), layers) | cast(Asked, options))
         student = type(self)(device=str(self.device), progress=self.progress, **asked)

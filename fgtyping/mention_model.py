@@ -18,7 +18,7 @@ from .base.errors import require_counts
 from .encoders.batches import Batch
 from .encoders.passages import Encoder
 
-# %% ../nbs/mention_model.ipynb #0e209236
+# %% ../nbs/mention_model.ipynb #ab5bd5f3
 class Reading(NamedTuple):
     """A model's output for a batch."""
 
@@ -60,6 +60,7 @@ class ModelConfig:
 
     always_tunes: ClassVar[bool] = False  # whether it needs its encoder trained
     as_published: ClassVar[bool] = True  # whether it keeps the papers' loss and is not calibrated
+    can_find: ClassVar[bool] = False  # whether it can have a head that finds mentions
     fixed_threshold: ClassVar[float] = 0.3  # for its sigmoids, where dev is too small to choose
 
     @property
@@ -67,9 +68,17 @@ class ModelConfig:
         """Whether it can tell types apart by their names, before any training."""
         return False
 
+    @property
+    def is_general(self) -> bool:
+        """Whether it builds on the general typer."""
+        return False
+
     def for_encoder(self, encoder: Encoder) -> Self:
         """These settings, with nothing left to depend on the encoder."""
         return self
+
+    def prepare(self, encoder: Encoder) -> None:
+        """Make any change that the model needs to a newly loaded `encoder`."""
 
     def head_rate(self, scale: float) -> float:
         """The new layers' learning rate. `scale` falls with the encoder's width and the types."""

@@ -21,7 +21,7 @@ website:
       - { section: Manual, contents: "docs/*.md" }
       - reference.ipynb
       - section: Notebooks to run
-        contents: [explore.ipynb, ablation.ipynb, accuracy.ipynb, benchmark.ipynb, noise.ipynb, sizes.ipynb, control.ipynb, papers.ipynb]
+        contents: [explore.ipynb, label.ipynb, pretrain.ipynb, ablation.ipynb, accuracy.ipynb, benchmark.ipynb, noise.ipynb, sizes.ipynb, control.ipynb, papers.ipynb]
       - section: Front doors
         contents: [entity_typer.ipynb, cli.ipynb, spacy_component.ipynb, package.ipynb]
       - section: The papers
@@ -34,6 +34,7 @@ website:
       - { section: Training, contents: "training/*.ipynb" }
       - { section: Inference, contents: "inference/*.ipynb" }
       - { section: Labelling, contents: "labelling/*.ipynb" }
+      - { section: Pretraining, contents: "pretraining/*.ipynb" }
       - { section: Experiments, contents: "experiments/*.ipynb" }
       - { section: Reports, contents: "reports/*.ipynb" }
       - { section: Exploring, contents: "exploring/*.ipynb" }

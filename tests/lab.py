@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTEBOOK = ROOT / "nbs" / "explore.ipynb"
-PANELS = ("types", "sentence", "errors", "compare", "bags")
+PANELS = ("paragraph", "types", "sentence", "errors", "compare", "bags")
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 OFFLINE = [
     "--disable-background-networking",
@@ -30,9 +30,9 @@ SETTINGS = {
 
 
 @contextmanager
-def server(folder):
+def server(folder, notebook):
     """The address of a JupyterLab that serves a copy of the notebook, with settings of its own."""
-    shutil.copy(NOTEBOOK, folder)
+    shutil.copy(notebook, folder)
     for name, values in SETTINGS.items():
         path = folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True)
@@ -53,7 +53,7 @@ def server(folder):
                     break
                 time.sleep(0.1)
             [found] = (json.loads(p.read_text()) for p in folder.glob("runtime/jpserver-*.json"))
-            yield f"{found['url']}lab/tree/explore.ipynb?token={found['token']}"
+            yield f"{found['url']}lab/tree/{notebook.name}?token={found['token']}"
         finally:
             process.terminate()
 
@@ -69,17 +69,17 @@ class Lab:
         script = "([name, given]) => { window.jupyterapp.commands.execute(name, given) }"
         self.page.evaluate(script, [name, arguments])
 
-    def run_all(self):
+    def run_all(self, outputs=PANELS):
         self.page.get_by_text("| Idle").wait_for(timeout=120_000)
         self.command("application:toggle-left-area")
         self.command("notebook:run-all-cells")
-        last = self.page.locator(".jp-OutputArea-output .widget-vbox").nth(len(PANELS) - 1)
+        last = self.page.locator(".fgtyping-live").nth(len(outputs) - 1)
         failure = self.page.locator("[data-mime-type='application/vnd.jupyter.error']")
         last.or_(failure).first.wait_for(timeout=400_000)
         assert not failure.count(), failure.first.inner_text()
 
     def panel(self, name):
-        return self.page.locator(".jp-OutputArea-output .widget-vbox").nth(PANELS.index(name))
+        return self.page.locator(".fgtyping-live").nth(PANELS.index(name))
 
     def theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
@@ -94,17 +94,20 @@ class Lab:
 
 
 @contextmanager
-def open_lab():
+def open_lab(notebook=NOTEBOOK):
     expect.set_options(timeout=20_000)
     with (
         TemporaryDirectory() as folder,
-        server(Path(folder)) as address,
+        server(Path(folder), notebook) as address,
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE) as browser,
     ):
-        lab = Lab(browser.new_page(viewport={"width": 1200, "height": 1000}))
+        lab = Lab(browser.new_page(viewport={"width": 1280, "height": 1000}))
         lab.page.goto(address)
-        lab.page.get_by_role("heading", name="Explore").wait_for(timeout=120_000)
+        lab.folder = Path(folder)
+        lab.page.get_by_role("heading", name=notebook.stem, exact=False).first.wait_for(
+            timeout=120_000
+        )
         yield lab
 
 
@@ -112,16 +115,16 @@ def store_pictures():
     """Make each panel's picture its cell's only output, and one of them the docs' figure."""
     with open_lab() as lab:
         lab.run_all()
-        pictures = {f"explorer.{name}()": lab.picture(name) for name in PANELS}
+        pictures = {name: lab.picture(name) for name in PANELS}
     notebook = json.loads(NOTEBOOK.read_text(encoding="utf-8"))
     for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
         cell.update(outputs=[], execution_count=None)
-        if picture := pictures.get("".join(cell["source"])):
+        if picture := pictures.get(cell["source"][-1].removeprefix("explorer.").removesuffix("()")):
             data = {"image/png": base64.b64encode(picture).decode()}
             cell["outputs"] = [{"data": data, "metadata": {}, "output_type": "display_data"}]
     text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)
     NOTEBOOK.write_text(text + "\n", encoding="utf-8")
-    (ROOT / "docs" / "sentence.png").write_bytes(pictures["explorer.sentence()"])
+    (ROOT / "docs" / "paragraph.png").write_bytes(pictures["paragraph"])
 
 
 if __name__ == "__main__":

@@ -42,7 +42,8 @@ def test_train_predict_evaluate_and_score_agree(run, tiny, tmp_path):
     run("train", "sample", "--out", out, "--encoder", tiny["roberta"], "--epochs", 1, "--seed", 3)
     run("predict", out, test, "--out", typed)
     evaluated = json.loads(run("evaluate", out, "sample", "--json"))
-    assert json.loads(run("score", test, typed, "--json")) == pytest.approx(evaluated, abs=0.011)
+    scored = json.loads(run("score", test, typed, "--json"))
+    assert scored == pytest.approx({name: evaluated[name] for name in scored}, abs=0.011)
     assert evaluated["mentions"] == 202 and EntityTyper.load(out).recipe.seed == 3
     assert sorted(path.name for path in tmp_path.iterdir()) == ["p.gz", "typer"]
 

@@ -68,7 +68,7 @@ def test_the_destination_is_checked_before_the_work(run, labels, command):
     assert "absent" not in message and str(labels) in message
 
 
-@pytest.mark.parametrize("name", ["x.parquet", "x.XLSX", "x.conll.gz", "x.html"])
+@pytest.mark.parametrize("name", ["x.parquet", "x.XLSX", "x.yaml.gz", "x.html"])
 def test_a_format_that_cannot_be_written_is_refused(run, saved, labels, name):
     for command in (["predict", saved], ["convert"], ["audit"]):
         assert "Cannot write ." in run(

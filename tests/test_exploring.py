@@ -4,9 +4,11 @@ import html
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fgtyping import EntityTyper, load_dataset
+from fgtyping.base.errors import InputError
 from fgtyping.exploring.explorer import Explorer
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -46,16 +48,17 @@ def test_the_lists_agree_with_predict(explorer, sample, typer):
 
 def test_a_page_past_the_end_is_the_last(explorer, sample):
     count = len(sample.dev.mentions)
-    assert f" to {count} of {count}" in shown(explorer.types(), page=999)
+    assert f" to {count} of {count}" in shown(panel := explorer.types(), page=999)
+    assert panel.controls["page"].value == 17 and "of 17" in panel.controls["page"].description
 
 
 def test_a_sentence_shows_every_step_and_a_blank_one_a_hint(explorer, typer):
     panel = explorer.sentence()
-    text, span = panel.controls["text"].value, panel.controls["first"].value
-    assert text[slice(*span)] == "Helsinki"
+    text, first, last = (panel.controls[name].value for name in ("text", "first", "last"))
+    assert text[slice(*(span := (first[0], last[1])))] == explorer.dataset.dev.names()[0]
     assert typer.explain(text, span=span)._repr_html_() in shown(panel)
     assert "Type a sentence" in shown(panel, text=" ")
-    assert "<b>Oslo</b>" in shown(panel, text="In Oslo")
+    assert "<b>Marie Curie</b>" in shown(panel, text="Then Marie Curie left")
 
 
 def test_each_type_of_a_bag_has_weights_that_sum_to_one(explorer):
@@ -75,5 +78,24 @@ def test_a_users_text_and_types_stay_text_beside_a_saved_typer_of_other_types(sa
     ]
     explorer = Explorer.quick(load_dataset(rows), saved)
     for panel in (explorer.types(), explorer.errors(), explorer.compare(), explorer.bags()):
-        page = panel._repr_mimebundle_()["text/html"]
+        page = panel.view.value
         assert MARKUP not in page and html.escape(MARKUP) in page
+
+
+def test_a_small_file_is_found_from_the_notebooks_folder_and_shown_whole(
+    sample, tmp_path, monkeypatch
+):
+    rows = [(s.text, *m[:2], m.types[-1]) for s in sample.train for m in s.mentions][::11]
+    pd.DataFrame([*rows, ("Oslo", 0, 99, "/a")], columns=["text", "start", "end", "types"]).to_csv(
+        tmp_path / "labels.csv"
+    )
+    (tmp_path / "nbs").mkdir()
+    monkeypatch.chdir(tmp_path / "nbs")
+    monkeypatch.setattr("fgtyping.base.folders.checkout", lambda: tmp_path)
+    with pytest.raises(InputError, match="does not exist in .*nbs"):
+        Explorer.quick("absent.csv")
+    explorer = Explorer.quick("labels.csv", skip_invalid=True)
+    assert "Skipped 1" in explorer._repr_html_()
+    panel = explorer.types()
+    assert all(total(shown(panel, name=name)) for name in {row[-1] for row in rows})
+    assert explorer.sentence().controls["text"].value in {row[0] for row in rows}

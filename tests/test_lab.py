@@ -21,6 +21,15 @@ def lab():
         yield opened
 
 
+def test_it_opens_on_a_typed_paragraph(lab):
+    panel = lab.panel("paragraph")
+    expect(panel.locator("mark").first).to_contain_text("Marie Curie")
+    panel.get_by_label("Types").fill("disease")
+    panel.get_by_label("Types").press("Enter")
+    expect(panel.locator("mark")).to_have_text(["cancer disease"])
+    assert not lab.page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count()
+
+
 def test_a_type_lists_its_mentions(lab):
     panel = lab.panel("types")
     panel.get_by_label("Type").select_option(label="/location/city")
@@ -32,10 +41,9 @@ def test_a_typed_sentence_is_scored_and_stays_text(lab):
     panel = lab.panel("sentence")
     panel.get_by_label("Sentence").fill("The <b>ferry</b> to New York costs $5 or $6.")
     panel.get_by_label("Sentence").press("Enter")
-    expect(panel.locator("caption b")).to_have_text("New")
-    panel.get_by_label("up to").select_option(label="York")
     expect(panel.locator("caption b")).to_have_text("New York")
-    expect(panel.locator("caption")).to_contain_text("/location")
+    panel.get_by_label("up to").select_option(label="New")
+    expect(panel.locator("caption b")).to_have_text("New")
     expect(panel.locator("table").last).to_contain_text("< b > ferry")
     assert not panel.locator("mjx-container").count()
 
@@ -68,3 +76,14 @@ def test_every_panel_takes_the_theme(lab, theme):
         assert (brightness.mean() > 0.7) if theme == "Light" else (brightness.mean() < 0.3)
         assert brightness.max() - brightness.min() > 0.6
     assert not lab.errors
+
+
+def test_without_its_kernel_the_notebook_shows_still_views_and_no_error(lab):
+    expect(lab.page.locator(".fgtyping-still:visible")).to_have_count(0)
+    lab.command("docmanager:save")
+    lab.page.get_by_text("Saving completed").wait_for()
+    lab.command("notebook:shutdown-kernel")
+    lab.page.get_by_text("No Kernel").first.wait_for()
+    lab.page.reload()
+    expect(lab.page.locator(".fgtyping-still:visible")).to_have_count(len(PANELS))
+    expect(lab.page.get_by_text("widget").filter(visible=True)).to_have_count(0)

@@ -169,8 +169,6 @@ def test_columns_maps_other_names(run, saved):
     "more",
     [
         {"spans": [{"start": 13, "end": 18}]},
-        {"entities": []},
-        {"label": [[13, 18, "city"]]},
         {"result": [{"value": {"start": 13, "end": 18}}]},
         {"marks": '[{"start_offset": 13}]'},
         {"start_char": 13, "end_char": 18},

@@ -49,7 +49,7 @@ def test_a_frame_keeps_its_order_index_and_columns(span_typer):
     assert [types[0] for types in typed["types"]] == ["/location", "/location", "/person"]
     assert table.equals(before)
     assert span_typer.evaluate(typed)["strict"] == 1
-    assert span_typer.predict(table.head(0)).to_frame().shape == (0, 6)
+    assert span_typer.predict(table.head(0)).to_frame().shape == (0, 8)
 
 
 def test_each_prediction_keeps_its_own_index_when_the_list_is_reordered(span_typer):

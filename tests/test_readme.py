@@ -1,4 +1,4 @@
-"""The docs' examples, run as they are written but on the small encoder."""
+"""The docs' examples, run as they are written but trained for one step."""
 
 import re
 import shlex
@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 from fgtyping.base.folders import checkout
-from fgtyping.encoders import DEFAULT_ENCODER, SMALL_ENCODER
-from fgtyping.encoders.transformer import TransformerEncoder
+from fgtyping.training import planning
 
 
 def blocks(page):
@@ -18,12 +17,8 @@ def blocks(page):
 
 
 def test_the_readme(run, tmp_path, monkeypatch, capsys):
-    load, tables = TransformerEncoder.__init__, ["labels.csv", "new.csv"]
-
-    def load_small(self, name, *arguments, **options):
-        load(self, SMALL_ENCODER if name == DEFAULT_ENCODER else name, *arguments, **options)
-
-    monkeypatch.setattr(TransformerEncoder, "__init__", load_small)
+    tables = ["labels.csv", "new.csv"]
+    monkeypatch.setattr(planning, "TUNED_EPOCHS", planning.Scaled(1, 1, 1))
     monkeypatch.chdir(tmp_path)
     names, printed = {}, []
     for language, code in blocks("README.md"):
@@ -36,7 +31,8 @@ def test_the_readme(run, tmp_path, monkeypatch, capsys):
             run(*shlex.split(command, comments=True))
     assert "Warsaw ['/location', '/location/city']" in printed[0]
     assert pd.read_csv("typed.csv")["types"].tolist() == ["/location|/location/city"]
-    assert "['/location', '/location/city'] {" in printed[1] and printed[2] == "['animal']\n"
+    assert "['/location', '/location/city'] {" in printed[2]
+    assert printed[1] == "[('insulin', 'drug'), ('diabetes', 'disease')]\n"
 
 
 def test_the_examples_of_extending(tiny, tmp_path):

@@ -40,6 +40,13 @@ def majority(dataset):
         ("formats/tag-first.txt", 1953, 5686, 0),
         ("formats/box4types.json", 330, 330, 0),
         ("formats/ernie.json", 1995, 1998, 0),
+        ("formats/label-studio.json", 2, 13, 0),
+        ("formats/doccano.jsonl", 454, 444, 0),
+        ("formats/doccano-relations.jsonl", 1, 4, 0),
+        ("formats/prodigy.jsonl", 500, 238, 0),
+        ("formats/docbin.spacy", 51, 795, 0),
+        ("formats/gliner.json", 64, 236, 0),
+        ("formats/brat/protocol.ann", 1, 107, 0),
     ],
 )
 def test_file_counts(name, sentences, mentions, skipped):

@@ -69,8 +69,8 @@ def test_names_or_descriptions_alone_make_a_typer(encoder, tmp_path):
     assert EntityTyper.load(tmp_path, device="cpu").predict(TEXT, spans=SPANS, top_k=9) == found
 
 
-def test_no_examples_need_names_and_the_span_model():
-    for typer in (EntityTyper(), EntityTyper("dsam", ontology=["a"])):
+def test_no_examples_need_names_and_the_span_model(tiny):
+    for typer in (EntityTyper(encoder=tiny["bert"]), EntityTyper("dsam", ontology=["a"])):
         with pytest.raises(InputError, match="With no examples"):
             typer.fit()
 

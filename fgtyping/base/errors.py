@@ -11,9 +11,12 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from numbers import Integral
 
-# %% ../../nbs/base/errors.ipynb #5e8ab655
+# %% ../../nbs/base/errors.ipynb #aa6a8bc8
 class InputError(ValueError):
     """A file, option or argument cannot be used as given."""
+
+    def _render_traceback_(self) -> list[str]:  # IPython shows this in place of the call stack
+        return [f"{type(self).__name__}: {self}"]
 
 
 class MissingPackage(InputError):

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, TextIO
 
 from tqdm import tqdm
 
-# %% ../../nbs/base/progress.ipynb #c51408e5
+# %% ../../nbs/base/progress.ipynb #d2ce9608
 def is_main_process() -> bool:
     """False in all but the first of the processes that `accelerate launch` starts."""
     return "LOCAL_RANK" not in os.environ or os.environ.get("RANK", "0") == "0"
@@ -21,7 +21,9 @@ def is_main_process() -> bool:
 def _watched_stream() -> TextIO:
     shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
     request = getattr(shell, "parent_header", {}).get("content", {})
-    return sys.stderr if request.get("allow_stdin", True) else sys.__stderr__ or sys.stderr
+    if not request.get("allow_stdin", True):
+        return sys.__stderr__ or sys.stderr
+    return sys.stdout if request else sys.stderr  # JupyterLab shows standard error on red
 
 
 def announce(message: str) -> None:

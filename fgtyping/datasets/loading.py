@@ -98,7 +98,7 @@ class Dataset:
         train, test = hold_out(self.train, one_in=5)
         return self.noting(_HELD_OUT.format(len(test), "test"), train=train, test=test), test
 
-# %% ../../nbs/datasets/loading.ipynb #05c508dc
+# %% ../../nbs/datasets/loading.ipynb #cdc14ee6
 def _read_part(
     role: str, source: Source, corpus: Corpus | None, **options: Any
 ) -> tuple[Split, list[str]]:
@@ -116,6 +116,7 @@ def _read_part(
         )
     origin = is_file and source.is_file() and UNOFFICIAL_FILES.get(file_hash(source))
     notes = [origin] if origin else []
+    split = replace(split, marks_all=False) if origin else split  # pieced together, with gaps
     if repairs.skipped:
         notes.append(f"Skipped {len(repairs.skipped):,} {role} mention(s) that cannot be used.")
     for alias, count in sorted(repairs.renamed.items()):
@@ -130,7 +131,11 @@ def _parts(source: Source, train_data: str, device: str) -> tuple[Dataset, dict[
         path, corpus = locate(source)
         name = str(source) if corpus else path.resolve().stem
         train_data, parts = dataset_files(path, corpus, train_data, device)
-        others = set(path.glob("[!.]*")).difference(part_files(path)) if not corpus else ()
+        others = (
+            set(path.glob("[!.]*")).difference(part_files(path))
+            if not corpus and has_parts(path)
+            else ()
+        )
         unread = sorted(p.name for p in others if ending_of(p) not in ("", ".md") and p.is_file())
     else:
         require_choice("train_data for data in memory", train_data, ["auto", "full"])

@@ -6,7 +6,7 @@
 __all__ = ['SAMPLE', 'TRAIN_PARTS', 'PARTS', 'part_files', 'locate', 'is_path', 'has_parts', 'files_read', 'dataset_files',
            'file_to_score']
 
-# %% ../../nbs/datasets/locating.ipynb #ebc79348
+# %% ../../nbs/datasets/locating.ipynb #114e84dc
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -18,9 +18,10 @@ from ..base.folders import PACKAGE, absolute, data_folder
 from ..base.progress import announce
 from .corpora import CORPORA, Corpus
 from .download import download
+from .formats.brat import brat_files
 from .reading import Source
 
-# %% ../../nbs/datasets/locating.ipynb #beae5d7a
+# %% ../../nbs/datasets/locating.ipynb #5ca2e163
 SAMPLE = Corpus(
     title="the sample corpus",
     credit="The corpus is model-written and model-labelled: a demonstration, not a benchmark.",
@@ -43,8 +44,12 @@ def part_files(path: Path) -> list[Path]:
     return (
         [path]
         if path.is_file()
-        else sorted(p for p in path.glob("*") if _part_of(p) and p.is_file())
+        else sorted(p for p in path.glob("*") if _part_of(p) and (p.is_file() or brat_files(p)))
     )
+
+
+def _has_part_files(path: Path) -> bool:
+    return path.is_dir() and not brat_files(path)
 
 
 def locate(source: str | PathLike[str]) -> tuple[Path, Corpus | None]:
@@ -62,7 +67,8 @@ def locate(source: str | PathLike[str]) -> tuple[Path, Corpus | None]:
         return path, None
     if isinstance(source, str) and source.isalnum():
         require_choice("dataset or path", source, ["sample", *CORPORA])
-    raise InputError(f"{path} does not exist. Check the path.")
+    looked = "" if path.is_absolute() else f" in {Path.cwd()}"
+    raise InputError(f"{path} does not exist{looked}. Check the path.")
 
 
 def is_path(source: object) -> TypeGuard[str | PathLike[str]]:
@@ -75,13 +81,16 @@ def has_parts(source: Source) -> bool:
     if not is_path(source):
         return isinstance(source, Mapping) and "train" in source
     path, corpus = locate(source)
-    return bool(corpus) or path.is_dir()
+    return bool(corpus) or _has_part_files(path)
 
 
 def files_read(*sources: Source) -> list[Path]:
     """The files of those `sources` that are on disk, which no output may replace."""
     homes = (locate(source)[0] for source in sources if is_path(source))
-    return [file for home in homes for file in part_files(home) or [home]]
+    parts = [part for home in homes for part in part_files(home) or [home]]
+    return parts + [
+        f.with_suffix(end) for part in parts for f in brat_files(part) for end in (".ann", ".txt")
+    ]
 
 # %% ../../nbs/datasets/locating.ipynb #c458321e
 def _has_gpu(device: str) -> bool:
@@ -129,13 +138,13 @@ def _gather(folder: Path, corpus: Corpus | None, parts: Mapping[str, str]) -> di
                         download(source, target, labelled=part != "types")
     return {role: path for role, part in parts.items() if (path := _find(folder, part))}
 
-# %% ../../nbs/datasets/locating.ipynb #8cd5ce7d
+# %% ../../nbs/datasets/locating.ipynb #8633e350
 def dataset_files(
     path: Path, corpus: Corpus | None, train_data: str = "auto", device: str = "cpu"
 ) -> tuple[str, dict[str, Path]]:
     """Which training data that is, and the `train`, `dev`, `test` and `types` files there are."""
     require_choice("train_data", train_data, ["auto", *TRAIN_PARTS])
-    if not (corpus or path.is_dir()):
+    if not (corpus or _has_part_files(path)):
         require_choice("train_data for a single file", train_data, ["auto", "full"])
         return "full", {"train": path}
     train_data = _choose_training(path, corpus, train_data, device)
@@ -147,7 +156,7 @@ def dataset_files(
 
 def file_to_score(path: Path, corpus: Corpus | None) -> Path:
     """A folder's test file, or the file itself."""
-    if not (corpus or path.is_dir()):
+    if not (corpus or _has_part_files(path)):
         return path
     if found := _gather(path, corpus, {"test": "test"}):
         return found["test"]

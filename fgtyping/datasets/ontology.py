@@ -75,7 +75,7 @@ def require_few_types(count: int) -> None:
     if count > MAX_TYPES:
         raise InputError(f"there are more than {MAX_TYPES:,} types, which is the limit")
 
-# %% ../../nbs/datasets/ontology.ipynb #0df361ad
+# %% ../../nbs/datasets/ontology.ipynb #def17933
 class Ontology:
     """A set of types, closed under ancestors, with each parent before its children."""
 
@@ -117,6 +117,12 @@ class Ontology:
     def with_ancestors(self, types: Iterable[str]) -> set[str]:
         """`types` and every ancestor of them."""
         return {ancestor for name in types for ancestor in self.lineage(name)}
+
+    def finest(self, types: Iterable[str]) -> list[str]:
+        """The most specific of `types`, in their order."""
+        given = list(types)
+        above = {parent for name in given for parent in self.lineage(name)[:-1]}
+        return [name for name in given if name not in above]
 
     def extended(self, types: Iterable[str]) -> "Ontology":
         """This tree with `types` added."""

@@ -45,7 +45,7 @@ _SENTENCE = pa.struct(
 _Hashed = namedtuple("Mention", "start end types entity")  # type: ignore[name-match]  # stored studies hold its hash
 _CHUNK = 10_000  # rows converted to or from Python objects at a time
 
-# %% ../../nbs/datasets/split.ipynb #9544d982
+# %% ../../nbs/datasets/split.ipynb #dc5e2030
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
     """Sentences with mentions."""
@@ -54,6 +54,7 @@ class Split:
     distant: bool = False  # whether a knowledge base, not a reader, typed them
     ontology: Ontology | None = None  # the tree that came with the labels, if one did
     judged: Mapping[str, Sequence[str]] | None = None  # by document, the only types it labels
+    marks_all: bool = False  # whether its format has a place for every mention of a text
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sentence], **origin: Any) -> Self:
@@ -69,9 +70,11 @@ class Split:
 
     @classmethod
     def joined(cls, splits: Iterable["Split"]) -> Self:
-        """The sentences of all `splits`, in order, and nothing that they say of their labels."""
+        """The sentences of all `splits`, in order, and nothing that they say of their types."""
+        splits = list(splits)
         tables = [cls.from_sentences([]).table, *(split.table for split in splits)]
-        return cls(pa.concat_tables(tables).combine_chunks())
+        marks_all = all(split.marks_all for split in splits)
+        return cls(pa.concat_tables(tables).combine_chunks(), marks_all=marks_all)
 
     def __len__(self) -> int:
         return int(self.table.num_rows)
@@ -172,7 +175,9 @@ class Split:
         """The mentions with the given rising row numbers, and the sentences that they are in."""
         rows = np.asarray(rows, dtype=np.int64)
         kept, owners = np.unique(self.owners[rows], return_inverse=True)
-        return self.take(kept).with_mentions(self.mentions.take(rows), owners)
+        return replace(self.take(kept), marks_all=False).with_mentions(
+            self.mentions.take(rows), owners
+        )
 
     def head(self, count: int) -> Self:
         """The first `count` sentences."""

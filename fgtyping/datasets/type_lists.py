@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Declared', 'TypeList', 'read_ontology']
 
-# %% ../../nbs/datasets/type_lists.ipynb #7bdd7b25
+# %% ../../nbs/datasets/type_lists.ipynb #000aa8b1
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..base.files import ending_of, numbered_lines
+from ..base.files import WORKBOOKS, ending_of, numbered_lines
 from ..base.progress import announce
 from .formats import HEAD
 from .formats.parsing import Fields, Lines, RowError, at, column_key, listed
@@ -83,7 +83,7 @@ def _in_rows(rows: Iterable[tuple[str, Fields]]) -> Iterator[Declared]:
     if unread:
         announce(f"The ontology's column(s) {listed(unread)} are not used.")
 
-# %% ../../nbs/datasets/type_lists.ipynb #07324945
+# %% ../../nbs/datasets/type_lists.ipynb #388dbde7
 def _in_values(values: Any, parent: str = "") -> Iterator[Declared]:
     if isinstance(values, Mapping):
         for name, value in values.items():
@@ -113,7 +113,7 @@ def _in_values(values: Any, parent: str = "") -> Iterator[Declared]:
 def _in_file(path: Path) -> Iterator[Declared]:
     lines, named_table = (
         list(numbered_lines(path, keep_ends=True)),
-        ending_of(path) in (".csv", ".tsv"),
+        ending_of(path) in (".csv", ".tsv", *WORKBOOKS),
     )
     # A list that was pasted from a chat has a fence around it.
     lines = [(n, "\n" if text.startswith("```") else text) for n, text in lines]

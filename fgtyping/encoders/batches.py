@@ -6,7 +6,7 @@
 __all__ = ['Rows', 'VectorSource', 'MAX_WORDS', 'MAX_GROUP', 'READING_BUDGET', 'Batch', 'context_mask', 'run_starts', 'Examples',
            'pack_groups']
 
-# %% ../../nbs/encoders/batches.ipynb #f98d694f
+# %% ../../nbs/encoders/batches.ipynb #2b119172
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..datasets.split import Split
-from .passages import Passage, Placed, window_starts
+from .passages import Marked, Passage, Placed, window_starts
 
 # %% ../../nbs/encoders/batches.ipynb #fb65a9ce
 Rows = NDArray[np.int64]
@@ -39,7 +39,7 @@ def context_mask(span: Tensor, lengths: Tensor, width: int) -> Tensor:
     place = torch.arange(width, device=span.device)
     return (place < lengths[..., None]) & ((place < span[..., :1]) | (place >= span[..., 1:]))
 
-# %% ../../nbs/encoders/batches.ipynb #e546df01
+# %% ../../nbs/encoders/batches.ipynb #61a3c54f
 MAX_WORDS = 128
 MAX_GROUP = 256  # mentions of one passage that must share a batch
 READING_BUDGET = 3072  # words in a batch for prediction, with a mention counted as five
@@ -60,9 +60,13 @@ def run_starts(keys: Rows) -> Rows:
 
 
 class Examples:
-    """The mentions of `split`, each placed in its passage. Rows follow `split.mentions`."""
+    """The mentions of `split`, each placed in its passage. Rows follow `split.mentions`.
 
-    def __init__(self, split: Split) -> None:
+    `marked` has an entry for each sentence, and none of them may then be longer than a passage.
+    """
+
+    def __init__(self, split: Split, marked: Sequence[Marked] | None = None) -> None:
+        self._marked = marked
         self._texts, owners = split.column("text"), split.owners
         self._starts = split.column("word_starts").flatten().to_numpy()
         self._ends = split.column("word_ends").flatten().to_numpy()
@@ -91,7 +95,8 @@ class Examples:
             starts, ends = self._starts[words], self._ends[words]
             text = texts[owner][starts[0] : ends[-1]]
             passages.append(Passage(text, starts - starts[0], ends - starts[0]))
-        return Placed(passages, which, self.spans[rows])
+        marked = self._marked and [self._marked[owner] for owner in owners]
+        return Placed(passages, which, self.spans[rows], marked)
 
     def passages(self) -> tuple[Iterator[Passage], int]:
         """Every distinct passage, made as it is needed, and their number."""
@@ -122,7 +127,7 @@ class Examples:
 
     def batch(self, rows: Rows, source: VectorSource, device: torch.device) -> Batch:
         """The mentions in `rows`, with word vectors from `source`."""
-        passages, which, spans = self.select(rows)
+        passages, which, spans, _ = self.select(rows)
         sizes = np.array([len(passage.starts) for passage in passages])
         lengths = self.lengths[rows]
         place = np.arange(lengths.max())

@@ -26,7 +26,7 @@ def subwords_of_words(passage: Passage, subwords: Numbers) -> tuple[Numbers, Num
     last = subwords[:, 0].searchsorted(passage.ends, side="left")
     return first, np.maximum(last - first, 0)
 
-# %% ../../nbs/encoders/subwords.ipynb #efb1a2cd
+# %% ../../nbs/encoders/subwords.ipynb #5e045238
 @dataclass(frozen=True)
 class Vocabulary:
     """A tokenizer, the special tokens around a text, and the most subwords in a row."""
@@ -36,6 +36,7 @@ class Vocabulary:
     after: list[int]
     mask: int | None
     longest: int
+    spaced: bool = False  # whether a text's first word is read as if a space came before it
 
     def __post_init__(self) -> None:
         self.tokenizer.encode_special_tokens = True  # a "<mask>" in a user's text is only text

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHUNK_MENTIONS', 'CHUNK_CHARACTERS', 'CHUNK_SCORES', 'arrange', 'annotate']
 
-# %% ../../nbs/inference/annotation.ipynb #2242068a
+# %% ../../nbs/inference/annotation.ipynb #35d5c768
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from numbers import Integral, Real
@@ -16,6 +16,7 @@ from ..base.errors import InputError
 from ..datasets.sentences import Mention, Sentence, cuts_word, from_text, with_words
 from ..datasets.split import Split
 from ..encoders.batches import MAX_WORDS, Rows
+from .detection import Finder
 from ..metrics import Floats, Marks
 from ..models.predictor import Predictor
 
@@ -65,7 +66,7 @@ def _scores(
         scores[row][names[column]] = value
     return scores
 
-# %% ../../nbs/inference/annotation.ipynb #46fb3821
+# %% ../../nbs/inference/annotation.ipynb #28e06f28
 CHUNK_MENTIONS, CHUNK_CHARACTERS, CHUNK_SCORES = 8192, 2**21, 2**24
 
 
@@ -74,10 +75,8 @@ def _chunks(given: Iterable[Sentence], types: int) -> Iterator[list[Sentence]]:
     mentions = characters = 0
     for sentence in given:
         chunk.append(sentence)
-        mentions, characters = (
-            mentions + max(len(sentence.mentions), 1),
-            characters + len(sentence.text),
-        )
+        mentions += 1 + len(sentence.text) // 50 if sentence.raw else len(sentence.mentions) or 1
+        characters += len(sentence.text)
         if mentions >= min(CHUNK_MENTIONS, CHUNK_SCORES / types) or characters >= CHUNK_CHARACTERS:
             yield chunk
             chunk, mentions, characters = [], 0, 0
@@ -85,26 +84,56 @@ def _chunks(given: Iterable[Sentence], types: int) -> Iterator[list[Sentence]]:
         yield chunk
 
 
+def _typed(
+    predictor: Predictor,
+    sentences: Sequence[Sentence],
+    probabilities: Floats | None,
+    top_k: int,
+    min_score: float | None,
+    *,
+    found: bool,
+) -> Iterator[Sentence]:
+    if probabilities is None:
+        split, rows = arrange(sentences)
+        probabilities = predictor.probabilities(split)[rows]
+    tree, marks = predictor.ontology, predictor.decode(probabilities, min_score)
+    kept = predictor.decode(probabilities).sum(1) > 0 if found else np.ones(len(marks), bool)
+    deepest = ((tree.levels + probabilities / 2) * marks).argmax(1).tolist()
+    scores = _scores(probabilities, marks, tree.types, top_k)
+    results = zip(tree.decode(marks), scores, deepest, kept, strict=True)
+    for sentence in sentences:
+        mentions = [
+            mention._replace(types=types, scores=own, finest=tree.types[column] if types else None)
+            for mention, (types, own, column, keep) in zip(sentence.mentions, results, strict=False)
+            if keep
+        ]
+        yield sentence._replace(mentions=mentions)
+
+
 def annotate(
     predictor: Predictor,
     given: Iterable[Sentence],
+    finder: Finder | None = None,
     *,
     top_k: int = 5,
     min_score: float | None = None,
 ) -> Iterator[Sentence]:
-    """Each sentence, with its mentions' `types` and `scores` set."""
+    """Each sentence, with its mentions' `types` and `scores` set.
+
+    `finder` finds those of a raw text, and any that fits none of the types is left out.
+    """
     if not (isinstance(top_k, Integral) and top_k >= 0):
         raise InputError(f"top_k must be a whole number of 0 or more, not {top_k!r}.")
     if not (min_score is None or (isinstance(min_score, Real) and 0 <= min_score <= 1)):
         raise InputError(f"min_score must be from 0 to 1, not {min_score!r}.")
-    tree = predictor.ontology
-    for chunk in _chunks(given, len(tree)):
-        split, rows = arrange(chunk)
-        probabilities = predictor.probabilities(split)[rows]
-        marks = predictor.decode(probabilities, min_score)
-        results = zip(
-            tree.decode(marks), _scores(probabilities, marks, tree.types, top_k), strict=True
+    for chunk in _chunks(given, len(predictor.ontology)):
+        is_raw = [sentence.raw and bool(sentence.text.strip()) for sentence in chunk]
+        raw, rest = (
+            [s for s, r in zip(chunk, is_raw, strict=True) if r is each] for each in (True, False)
         )
-        for sentence in chunk:
-            pairs = zip(sentence.mentions, results, strict=False)
-            yield sentence._replace(mentions=[m._replace(types=t, scores=s) for m, (t, s) in pairs])
+        marked, known = (finder or Finder()).found(predictor, raw) if raw else ([], None)
+        parts = {
+            True: _typed(predictor, marked, known, top_k, min_score, found=True),
+            False: _typed(predictor, rest, None, top_k, min_score, found=False),
+        }
+        yield from (next(parts[each]) for each in is_raw)

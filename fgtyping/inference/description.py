@@ -21,11 +21,11 @@ from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from ..scoring.calibration import Calibration
 from ..scoring.evaluation import best_epoch
 
-# %% ../../nbs/inference/description.ipynb #a9706e84
-FORMAT_VERSION = 3
+# %% ../../nbs/inference/description.ipynb #fb9c95cf
+FORMAT_VERSION = 4
 DESCRIPTION = "typer.json"
 Description = dict[str, Any]
-_PLAIN = ("thresholds", "min_score", "mentions", "curve", "dev_scores")
+_PLAIN = ("thresholds", "min_score", "mentions", "other_scripts", "curve", "dev_scores")
 
 
 def generation_names(number: int) -> tuple[str, str]:
@@ -70,7 +70,7 @@ def facts_in(saved: Description, model: ModelConfig | None = None) -> dict[str, 
         "calibration": Calibration(*saved["calibration"]),
     }
 
-# %% ../../nbs/inference/description.ipynb #b80fdcee
+# %% ../../nbs/inference/description.ipynb #c7891520
 def _from_version_1(saved: Description) -> Description:
     config = saved["config"]
     if saved["model"] == "span":
@@ -97,6 +97,13 @@ def _from_version_2(saved: Description) -> Description:
     return saved | {"recipe": recipe, "dev_scores": dev_scores, "checksums": {}}
 
 
+def _from_version_3(saved: Description) -> Description:
+    recipe = saved["recipe"]
+    model = recipe["model"] | ({"general": False} if saved["model"] == "span" else {})
+    added = {"model": model, "finds": "detector", "automatic": [*recipe["automatic"], "finds"]}
+    return saved | {"recipe": recipe | added, "other_scripts": False}
+
+
 def read_description(folder: Path) -> Description:
     """A saved typer's `typer.json`, in the current version."""
     try:
@@ -104,7 +111,7 @@ def read_description(folder: Path) -> Description:
         found = saved["format_version"]
         if found <= FORMAT_VERSION:
             generation_names(saved["generation"])
-            for migrate in (_from_version_1, _from_version_2)[found - 1 :]:
+            for migrate in (_from_version_1, _from_version_2, _from_version_3)[found - 1 :]:
                 saved = migrate(saved)
             return saved
     except (OSError, ValueError, KeyError, TypeError) as error:

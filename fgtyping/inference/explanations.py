@@ -29,10 +29,10 @@ class Explanation:
         peak = max((weight or 0 for step in self.attention for weight in step), default=0)
         return template("explanation.html").render(vars(self), peak=peak or 1)
 
-# %% ../../nbs/inference/explanations.ipynb #0655af13
+# %% ../../nbs/inference/explanations.ipynb #76e1faa7
 def explain(fitted: Fitted, split: Split, types: list[str]) -> Explanation:
     """The explanation of `types` for the one mention in `split`."""
     with fitted.feed(split) as feed:
-        [passage], _, [span] = feed.examples.select(np.arange(1))
+        [passage], _, [span], _ = feed.examples.select(np.arange(1))
         weights = fitted.network.word_weights(feed, [fitted.ontology.index[name] for name in types])
     return Explanation(passage.words(), span.tolist(), weights, types, fitted.network.explains_by)

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Text', 'one_sentence', 'sentences_of', 'mentions_to_learn_from']
 
-# %% ../../nbs/inference/inputs.ipynb #0c2402eb
+# %% ../../nbs/inference/inputs.ipynb #80cb810d
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, groupby
 from typing import Any
 
 from ..base.errors import InputError
@@ -17,7 +18,9 @@ from ..datasets.offsets import Span
 from ..datasets.reading import Reader, Source, collect
 from ..datasets.sentences import Mention, Sentence, from_tokens
 from ..datasets.split import Split
+from .annotation import annotate
 from .detection import Finder, span_in
+from ..models.predictor import Predictor
 
 # %% ../../nbs/inference/inputs.ipynb #4573a283
 Text = str | Sequence[str]
@@ -48,14 +51,18 @@ def sentences_of(data: Source, reader: Reader) -> Iterable[Sentence]:
         return [one_sentence(data, None)]
     return data if isinstance(data, Split) else reader.sentences(data)
 
-# %% ../../nbs/inference/inputs.ipynb #d9582280
-def mentions_to_learn_from(sources: Iterable[Source], finder: Finder, **options: Any) -> Split:
+# %% ../../nbs/inference/inputs.ipynb #bcd9f774
+def mentions_to_learn_from(
+    teacher: Predictor, sources: Iterable[Source], finder: Finder, **options: Any
+) -> Split:
     """The sentences of all `sources`, labelled, unlabelled or raw, as one split."""
     splits = []
     for source in sources:
         if not isinstance(part := training_part(source, **options), Split):
             reader = Reader(labelled=False, raw=True, **options)
-            part = collect(finder.marked(reader.sentences(part)))
+            runs = groupby(reader.sentences(part), key=lambda sentence: sentence.raw)
+            found = (annotate(teacher, run, finder, top_k=0) if raw else run for raw, run in runs)
+            part = collect(chain.from_iterable(found))
             reader.announce_skipped()
         splits.append(part)
     split = Split.joined(splits)

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['ONNX_KINDS', 'Exported', 'export']
 
-# %% ../../nbs/inference/onnx.ipynb #a860453e
+# %% ../../nbs/inference/onnx.ipynb #058d37af
 import hashlib
 import json
 import logging
 import warnings
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -27,15 +28,15 @@ from ..base.hardware import two_at_a_time
 from ..datasets.sentences import Mention, from_text
 from ..datasets.split import Split
 from ..encoders.batches import Examples, Rows
-from ..encoders.layout import Packed, packs
-from ..encoders.subwords import Vocabulary
+from ..encoders.layout import CPU_PLACES, Layout, Line, Packed, pack, packs
+from ..encoders.subwords import Numbers, Vocabulary
 from ..metrics import Floats
-from ..models.network import Traceable
+from ..models.network import Scanner, Traceable, Typing
 from ..models.predictor import Fitted, Predictor
 from ..models.recipe import Recipe
 from ..models.span import SpanConfig
 
-# %% ../../nbs/inference/onnx.ipynb #91817e82
+# %% ../../nbs/inference/onnx.ipynb #ad32ff36
 ONNX_KINDS = {False: "onnx", True: "onnx-int8"}
 
 
@@ -71,14 +72,28 @@ class Exported(Predictor):
         except Exception as error:  # ONNX Runtime's errors have no narrower base
             raise ValueError(f"ONNX Runtime cannot read the model: {error}") from error
 
+    def _run(self, packed: Packed[Numbers], output: str) -> Floats:
+        inputs = {found.name: getattr(packed, found.name) for found in self.session.get_inputs()}
+        values: Floats = self.session.run([output], inputs)[0]
+        return values
+
+    def _scan(self, lines: Sequence[Line]) -> tuple[Floats, Typing]:
+        unread = np.array([[0, 1]] * 3)  # the model cannot take a pack that has no mention
+        chances = self._run(pack(lines, whole=True)._replace(parts=unread), "spans")
+        return chances, lambda: self._run(
+            pack([each for each in lines if each.parts]), "probabilities"
+        )
+
+    def scanner(self) -> Scanner:
+        return Scanner(Layout(self.vocabulary, _wording(self.recipe)), self._scan, CPU_PLACES, True)
+
     def probabilities(self, split: Split, *, cached: bool = False) -> Floats:
         examples, slot = Examples(split), _wording(self.recipe)
         values = np.empty((len(examples), len(self.ontology)), dtype=np.float32)
-        names = [found.name for found in self.session.get_inputs()]
 
         def fill(rows: Rows) -> None:
             inputs, order = packs(self.vocabulary, examples.select(rows), slot)
-            results = [self.session.run(None, {n: getattr(p, n) for n in names})[0] for p in inputs]
+            results = [self._run(packed, "probabilities") for packed in inputs]
             values[rows] = np.concatenate(results)[order]
 
         two_at_a_time(fill, examples.in_order_of_length())
@@ -105,7 +120,7 @@ class Exported(Predictor):
         exported.session.get_inputs()  # a damaged model is refused now, not at its first use
         return exported
 
-# %% ../../nbs/inference/onnx.ipynb #bb7053ec
+# %% ../../nbs/inference/onnx.ipynb #6d72b194
 def _trace(whole: Traceable, slot: str | None, path: Path) -> None:
     texts = ["Henrik Ibsen left Oslo in the spring of that year.", "The long ferry ride ended."]
     split = Split.from_sentences(
@@ -118,7 +133,7 @@ def _trace(whole: Traceable, slot: str | None, path: Path) -> None:
         whole,
         tuple(map(torch.as_tensor, packed)),
         input_names=list(Packed._fields),
-        output_names=["probabilities"],
+        output_names=["probabilities", "spans"][: 1 + whole.finds],
         dynamic_shapes=(
             tuple(dict.fromkeys(range(a.ndim - (a is packed.parts)), free) for a in packed),
         ),

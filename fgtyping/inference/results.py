@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['SHOWN', 'TypedMention', 'Predictions']
 
-# %% ../../nbs/inference/results.ipynb #fcb775bf
+# %% ../../nbs/inference/results.ipynb #66956440
+import json
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -17,15 +18,16 @@ from ..base.destinations import claimed
 from ..base.errors import InputError
 from ..base.templates import template
 from ..datasets.formats.parsing import Fields, mention_fields
+from ..datasets.formats.records import json_line
 from ..datasets.formats.tables import TABLE_COLUMNS, table_row
-from ..datasets.reading import Source, is_frame
+from ..datasets.reading import Source, documents_in, is_frame, paths_in
 from ..datasets.sentences import Mention, Sentence
 from ..datasets.writing import DELIMITERS, output_format, write_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/inference/results.ipynb #1bcf8612
+# %% ../../nbs/inference/results.ipynb #02f7aa56
 @dataclass(frozen=True)
 class TypedMention:
     """A mention with its types, and probabilities for those and the `top_k` best."""
@@ -39,8 +41,19 @@ class TypedMention:
     characters: tuple[int, int] = field(repr=False)  # its span in `sentence`
     fields: Mapping[str, Any] = field(repr=False)  # whatever else the input said of it
     label: Hashable = field(default=None, repr=False, compare=False)  # of its row in a DataFrame
+    type: str | None = field(default=None, repr=False)  # the most specific of `types`
 
-# %% ../../nbs/inference/results.ipynb #bd1d7de3
+    @property
+    def score(self) -> float | None:
+        """The probability of `type`."""
+        return self.scores.get(self.type or "")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its answer and the input's other fields, as values that JSON can hold."""
+        names = "text", "start", "end", "type", "score", "types", "scores", "fields"
+        return dict(json.loads(json_line({name: getattr(self, name) for name in names})))
+
+# %% ../../nbs/inference/results.ipynb #a2004cea
 SHOWN = 50  # mentions drawn in Jupyter
 
 
@@ -49,12 +62,13 @@ class Predictions(list[TypedMention]):
 
     def __init__(self, typed: Iterable[Sentence] = (), source: Source = None) -> None:
         self._levels = source.index.names if is_frame(source) else None
-        self._read = [Path(source)] if isinstance(source, PathLike) else []
+        self._read = [file for path in paths_in(source) for file in documents_in(path)]
         for s, label in zip(typed, source.index if self._levels else repeat(None), strict=False):
             for m in s.mentions:
                 span, fields = (m.start, m.end), {**s.fields, **mention_fields(m)}
                 answer = list(m.types or ()), m.scores or {}
-                fields.pop("scores", None)
+                if fields.pop("scores", None) is not None:  # the input was a prediction too
+                    fields = {k: v for k, v in fields.items() if k not in ("type", "score")}
                 self.append(
                     TypedMention(
                         s.text[slice(*span)],
@@ -64,12 +78,13 @@ class Predictions(list[TypedMention]):
                         span,
                         fields,
                         label,
+                        m.finest,
                     )
                 )
 
     def _rows(self, *, whole: bool) -> Iterator[Fields]:
         for m in self:
-            found = Mention(*m.characters, m.types, fields=m.fields, scores=m.scores)
+            found = Mention(*m.characters, m.types, fields=m.fields, scores=m.scores, finest=m.type)
             yield table_row(Sentence(m.sentence), found, whole=whole)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -79,7 +94,9 @@ class Predictions(list[TypedMention]):
         # As objects, the rows of a long text share it.
         rows = list(self._rows(whole=True))
         table = pd.DataFrame(
-            rows, columns=None if rows else [*TABLE_COLUMNS, "scores"], dtype=object
+            rows,
+            columns=None if rows else [*TABLE_COLUMNS, "type", "score", "scores"],
+            dtype=object,
         )
         table = table[["text"]].join(table.drop(columns="text").infer_objects())
         if not self._levels:
@@ -96,6 +113,10 @@ class Predictions(list[TypedMention]):
             )
         with claimed(path, self._read):
             write_rows(list(self._rows(whole=False)), path)
+
+    def to_json(self) -> str:
+        """A JSON array of each mention's `to_dict`."""
+        return json.dumps([mention.to_dict() for mention in self], ensure_ascii=False)
 
     def _repr_html_(self) -> str:
         return template("predictions.html").render(mentions=self[:SHOWN], total=len(self))

@@ -5,42 +5,48 @@
 # %% auto #0
 __all__ = ['type_file']
 
-# %% ../../nbs/inference/streaming.ipynb #7659f8bc
-from collections.abc import Iterator
+# %% ../../nbs/inference/streaming.ipynb #715973dd
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
 from ..base.destinations import is_stream
-from ..base.files import ending_of, file_hash, short_hash
-from ..datasets.reading import Reader, merged
+from ..base.files import file_hash, short_hash
+from ..datasets.handing import hand_over, tool_for
+from ..datasets.reading import Reader, documents_in, merged
 from ..datasets.sentences import Sentence
 from ..datasets.writing import DELIMITERS, output_format, write_sentences
 from .annotation import annotate
 from .detection import Finder
 from ..models.predictor import Predictor
 
-# %% ../../nbs/inference/streaming.ipynb #a14d8953
+# %% ../../nbs/inference/streaming.ipynb #47521b7e
 def type_file(
     predictor: Predictor,
-    source: Path,
+    sources: Sequence[Path],
     out: Path | None,
     reader: Reader,
     finder: Finder,
     *,
+    to: str | None = None,
     top_k: int = 5,
     min_score: float | None = None,
 ) -> None:
-    """Write `source` with its mentions typed, in the format that `out` is named as."""
-    as_table, key = output_format(out) in DELIMITERS, ""
+    """Write `sources` with their mentions typed, for the tool `to` or as `out` is named."""
+    tool, key = tool_for(out, to), ""
+    as_table = not tool and output_format(out) in DELIMITERS
 
     def after(done: int) -> Iterator[Sentence]:
-        rows = reader.sentences(source) if as_table else merged(reader.sentences(source))
-        rest = finder.marked(islice(rows, done, None))
-        return annotate(predictor, rest, top_k=top_k, min_score=min_score)
+        rows = reader.sentences(sources)
+        rest = islice(rows if as_table else merged(rows), done, None)
+        return annotate(predictor, rest, finder, top_k=top_k, min_score=min_score)
 
-    if out and source.is_file() and not is_stream(source):
+    if tool:
+        return hand_over(after(0), out, tool, predictor.ontology)
+    files = [file for source in sources for file in documents_in(source)]
+    if out and all(file.is_file() and not is_stream(file) for file in files):
         options = reader.format, reader.columns, reader.skip_invalid, top_k, min_score
-        read = file_hash(source), ending_of(source)
+        read = [(file_hash(file), str(file)) for file in files]
         key = short_hash(read, predictor.key, finder.key, options, version("fgtyping"))
-    write_sentences(after, out, key)
+    return write_sentences(after, out, key)

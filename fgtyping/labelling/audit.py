@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Places', 'held_out_probabilities', 'ranked_labels', 'audit', 'describe_doubt']
 
-# %% ../../nbs/labelling/audit.ipynb #8a822488
+# %% ../../nbs/labelling/audit.ipynb #db7816cf
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -17,6 +17,7 @@ import torch
 from ..base.errors import InputError, require_counts
 from ..base.hardware import choose_device
 from ..base.progress import progress_bar
+from ..datasets.formats.tables import types_cell
 from ..datasets.loading import training_part
 from ..datasets.ontology import Ontology
 from ..datasets.reading import Reader, Source, collect
@@ -52,7 +53,7 @@ def held_out_probabilities(
             bar.update()
     return probabilities
 
-# %% ../../nbs/labelling/audit.ipynb #2fd5a8d1
+# %% ../../nbs/labelling/audit.ipynb #24e444ba
 def ranked_labels(split: Split, tree: Ontology, probabilities: Floats) -> pd.DataFrame:
     """A row for each most specific label, the most doubtful first. `row` is its mention's."""
     marks = split.marks(tree).astype(int)
@@ -65,9 +66,11 @@ def ranked_labels(split: Split, tree: Ontology, probabilities: Floats) -> pd.Dat
         doubts[:, tree.levels == level] = rival / (rival + own + 1e-12)
     doubt = (doubts @ tree.paths.T)[rows, columns] / tree.levels[columns]
     suggested = (best_path(probabilities, tree)(0.3) * tree.levels).argmax(1)
+    untyped = np.flatnonzero(marks.sum(1) == 0)  # as doubtful as any type is likely
+    rows, doubt = np.r_[rows, untyped], np.r_[doubt, probabilities[untyped].max(1, initial=0)]
     table = {
         "row": rows,
-        "label": [tree.types[column] for column in columns],
+        "label": [types_cell([tree.types[column]]) for column in columns] + ["[]"] * len(untyped),
         "doubt": doubt.round(4),
         "suggestion": [tree.types[column] for column in suggested[rows]],
     }

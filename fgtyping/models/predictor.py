@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Predictor', 'save_tensors', 'Fitted']
 
-# %% ../../nbs/models/predictor.ipynb #b7d26d56
+# %% ../../nbs/models/predictor.ipynb #db676a84
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -26,13 +26,14 @@ from ..datasets.ontology import Ontology
 from ..datasets.split import Split
 from ..encoders.passages import Encoder, weights_hash
 from ..metrics import CONVENTIONS, Floats, Marks, score_marks
-from .network import Feed, Network, feed_of
+from .network import Feed, Network, Scanner, feed_of
 from .recipe import Recipe
 from ..scoring.calibration import Calibration
 from ..scoring.decoding import DECODERS, decode
 from ..scoring.evaluation import Evaluation
+from ..scoring.outcomes import Outcomes
 
-# %% ../../nbs/models/predictor.ipynb #7f9cab43
+# %% ../../nbs/models/predictor.ipynb #a835fc3a
 @dataclass(frozen=True, kw_only=True)
 class Predictor(ABC):
     """A trained typer's facts."""
@@ -44,6 +45,7 @@ class Predictor(ABC):
     curve: Sequence[dict[str, float]] = ()  # each epoch's loss, and its scores if there was a dev
     dev_scores: dict[str, float] | None = None  # as `scores` gives them
     mentions: int = 0  # in training
+    other_scripts: bool = False  # whether it has learned from text that is not in the Latin script
     calibration: Calibration = Calibration()  # already part of the head's weights
 
     @property
@@ -54,6 +56,10 @@ class Predictor(ABC):
     @abstractmethod
     def probabilities(self, split: Split, *, cached: bool = False) -> Floats:
         """`[mention, type]`. A frozen encoder's vectors may be `cached` on disk."""
+
+    @abstractmethod
+    def scanner(self) -> Scanner:
+        """How it reads raw text, if its recipe needs no detector."""
 
     @abstractmethod
     def write(self, weights: Path, encoder: Path) -> None:
@@ -68,8 +74,9 @@ class Predictor(ABC):
         """A hash of everything that decides its answers."""
         tree, recipe = self.ontology, self.recipe
         decoder = recipe.decoding, self.thresholds, self.min_score, self.calibration
+        raw = recipe.finds, recipe.least_fit
         return short_hash(
-            self.weights_hash(), recipe.model, recipe.objective, tree.content, decoder
+            self.weights_hash(), recipe.model, recipe.objective, tree.content, decoder, raw
         )
 
     def facts(self) -> dict[str, Any]:
@@ -79,7 +86,14 @@ class Predictor(ABC):
     def decode(self, probabilities: Floats, min_score: float | None = None) -> Marks:
         """Each mention's types."""
         decoding, least = self.recipe.decoding, self.min_score if min_score is None else min_score
-        return decode(probabilities, self.ontology, decoding, self.thresholds[decoding], least)
+        return decode(
+            probabilities,
+            self.ontology,
+            decoding,
+            self.thresholds[decoding],
+            least,
+            self.recipe.least_fit,
+        )
 
     def evaluation(self, split: Split, *, cached: bool = False) -> Evaluation:
         """The probabilities for `split`, beside its gold types."""
@@ -88,7 +102,14 @@ class Predictor(ABC):
     def predicted(self, scored: Evaluation, decoding: str | None = None) -> Marks:
         """Its answers in an evaluation, under its own decoder or the one named."""
         decoding = decoding or self.recipe.decoding
-        return scored.predicted(decoding, self.thresholds[decoding], self.min_score)
+        return scored.predicted(
+            decoding, self.thresholds[decoding], self.min_score, self.recipe.least_fit
+        )
+
+    def outcomes(self, split: Split) -> Outcomes:
+        """Its answers on `split`, beside the gold types."""
+        scored = self.evaluation(split)
+        return Outcomes(split, scored, self.predicted(scored))
 
     def scores(
         self, split: Split, decoding: str | None = None, convention: str = "default"
@@ -100,7 +121,7 @@ class Predictor(ABC):
         found = score_marks(scored.gold, self.predicted(scored, decoding), convention)
         return {**found, "mentions": len(scored.gold)}
 
-# %% ../../nbs/models/predictor.ipynb #7278f226
+# %% ../../nbs/models/predictor.ipynb #888da1e2
 def save_tensors(
     tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None = None
 ) -> None:
@@ -127,7 +148,7 @@ class Fitted(Predictor):
             recipe=recipe,
             ontology=tree,
             thresholds=dict.fromkeys(DECODERS, recipe.fixed_threshold),
-            min_score=0.5 * recipe.abstains,
+            min_score=0.5 * (recipe.abstains and not recipe.least_fit),
             encoder=encoder,
             network=network.eval(),
         )
@@ -150,6 +171,9 @@ class Fitted(Predictor):
     def probabilities(self, split: Split, *, cached: bool = False) -> Floats:
         with self.feed(split, cached=cached) as feed:
             return self.network.probabilities(feed)
+
+    def scanner(self) -> Scanner:
+        return self.network.eval().scanner()
 
     def weights_hash(self) -> str:
         weights = weights_hash({**self.encoder.state_dict(), **self.own_weights()})

@@ -23,7 +23,7 @@ from fgtyping.reports.sections import (
     training_section,
 )
 
-# %% ../../nbs/reports/accuracy.ipynb #3ad8e3c8
+# %% ../../nbs/reports/accuracy.ipynb #f2497277
 def _scores(study: Study) -> list[Cells]:
     model = study.facts["baseline"]
     runs = study.runs[model]
@@ -35,6 +35,16 @@ def _scores(study: Study) -> list[Cells]:
             **score_cells(study, model, decoding=decoding),
         }
         for decoding in sorted(DECODER_NAMES, key=lambda name: name != runs[0]["decoding"])
+    ]
+
+
+def _findings(study: Study) -> list[str]:
+    own, other = ({k: str(v).strip("*") for k, v in row.items()} for row in _scores(study))
+    return [
+        "It scores {Strict} strict, {Macro-F1} macro-F1 and {Micro-F1} micro-F1.".format_map(own),
+        "With {Decoding} decoding it would score {Strict}, {Macro-F1} and {Micro-F1}.".format_map(
+            other
+        ),
     ]
 
 
@@ -54,6 +64,8 @@ def _calibration(document: Document, study: Study) -> None:
 def accuracy_report(study: Study) -> Document:
     """Write the report into the study's folder, and return it."""
     document, model = begin(study, "The default model"), study.facts["baseline"]
+    document.heading("Findings")
+    document.bullets(_findings(study))
     document.heading("Measured")
     document.table(_scores(study), 2)
     published_section(document, study)

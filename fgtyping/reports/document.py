@@ -36,7 +36,7 @@ def bold(text: object) -> Markdown:
     """`text`, in bold."""
     return Markdown(f"**{escape(text)}**")
 
-# %% ../../nbs/reports/document.ipynb #6a54f774
+# %% ../../nbs/reports/document.ipynb #b00f8a14
 class Document:
     """A report under construction. It draws itself in Jupyter."""
 
@@ -82,9 +82,8 @@ class Document:
         return "\n\n".join(block for block in self.blocks if block) + "\n"
 
     def _repr_html_(self) -> str:
-        html: str = (
-            MarkdownIt("commonmark", {"html": False}).enable("table").render(self.markdown())
-        )
+        linked = self.markdown().replace("/README.md)", "/report.html)")  # pages link to pages
+        html: str = MarkdownIt("commonmark", {"html": False}).enable("table").render(linked)
         for name, image in self.images.items():
             address = f"data:image/png;base64,{base64.b64encode(image).decode()}"
             html = html.replace(f'<img src="{name}"', f'<img src="{address}"')

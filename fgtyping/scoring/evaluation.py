@@ -18,7 +18,7 @@ from ..datasets.split import Split
 from ..metrics import THRESHOLDS, Floats, Marks, score_marks
 from .decoding import DECODERS, decode
 
-# %% ../../nbs/scoring/evaluation.ipynb #0f2c4ae5
+# %% ../../nbs/scoring/evaluation.ipynb #f0d63c51
 LEAST_DEV = 100  # mentions
 _MIDDLE_FIRST = sorted(map(float, THRESHOLDS), key=lambda threshold: abs(threshold - 0.5))
 
@@ -65,9 +65,9 @@ class Evaluation:
         """`[mention, type]` like `gold`, with 0 for unknown types."""
         return self._widen(self._probabilities)
 
-    def predicted(self, decoding: str, threshold: float, min_score: float = 0) -> Marks:
-        """`[mention, type]` like `gold`."""
-        return self._widen(decode(self._probabilities, self._known, decoding, threshold, min_score))
+    def predicted(self, decoding: str, threshold: float, *least: float) -> Marks:
+        """`[mention, type]` like `gold`. `least` are `decode`'s bounds on the scores."""
+        return self._widen(decode(self._probabilities, self._known, decoding, threshold, *least))
 
     def best_min_score(self, decoding: str, threshold: float) -> float:
         """The `min_score` with the highest micro-F1, which unlike macro-F1 rewards abstaining."""

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['training_data', 'require_contrast', 'Job', 'prepare']
 
-# %% ../../nbs/training/job.ipynb #614a3fb6
+# %% ../../nbs/training/job.ipynb #6fa0ef17
 import hashlib
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -23,9 +24,10 @@ from ..datasets.loading import Dataset, load_dataset
 from ..datasets.ontology import Ontology, leaves
 from ..datasets.reading import Source
 from ..datasets.split import Split
-from ..encoders.batches import Rows
+from ..encoders.batches import Examples, Rows
 from ..encoders.passages import weights_hash
 from ..metrics import Floats, score_marks
+from ..models.general import general_weights
 from ..models.network import Feed, Network, feed_of
 from ..models.predictor import Fitted
 from ..models.recipe import Recipe
@@ -35,9 +37,11 @@ from ..scoring.evaluation import LEAST_DEV, Evaluation, best_epoch
 from .checkpoints import Checkpoint
 from .keys import key_of
 from .loop import run_epochs
+from .marking import finding_examples
 from .options import Asked
 from .origin import Origin, first_network, name_lift, origin_of
 from .planning import choose_recipe, facts_of
+from .tracking import Log
 
 # %% ../../nbs/training/job.ipynb #b6f87ab3
 def training_data(source: Source, **options: Any) -> Dataset:
@@ -76,7 +80,7 @@ def _tuned_on_dev(fitted: Fitted, dev: Split, probabilities: Floats, *, calibrat
     least = recipe.abstains and scored.best_min_score(recipe.decoding, thresholds[recipe.decoding])
     return replace(fitted, calibration=calibration, thresholds=thresholds, min_score=float(least))
 
-# %% ../../nbs/training/job.ipynb #e2758294
+# %% ../../nbs/training/job.ipynb #ebf0cda9
 @dataclass(frozen=True)
 class Job:
     """A recipe with its data. `targets` are `[mention, type]` probabilities in place of labels."""
@@ -102,7 +106,9 @@ class Job:
             if start or not self.recipe.model.reads_names
             else getattr(encoder, "language_head", {})
         )
-        weights = start.key if start else [encoder.identity, head and weights_hash(head)]
+        weights: object = start.key if start else [encoder.identity, head and weights_hash(head)]
+        if self.recipe.model.is_general and not start:
+            weights = [weights, weights_hash(general_weights())]
         taught = (
             targets is not None
             and hashlib.sha256(targets.data.tobytes() + targets.indices.tobytes()).digest()
@@ -118,6 +124,8 @@ class Job:
         choice = (
             "weigh the epochs and the thresholds"
             if recipe.averages
+            else "choose the threshold"
+            if recipe.keeps_last
             else "choose the epoch and the threshold"
         )
         chooses = choice if self.dev_chooses else "are too few to choose"
@@ -141,6 +149,11 @@ class Job:
                 f"{facts.untyped:,} mention(s) have no type, which is rare, so each will get one. "
                 "To allow none, set abstains."
             ]
+        if recipe.model.can_find and recipe.finds != "learned" and "finds" in recipe.automatic:
+            lines += [
+                "The data may leave mentions unmarked, so it does not teach the typer to find "
+                "them. If it marks them all, set finds to learned."
+            ] * (not facts.marks_all)
         return "\n".join(lines)
 
     @cached_property
@@ -150,6 +163,16 @@ class Job:
     def targets_of(self, rows: Rows) -> Floats:
         """`[mention, type]` for some training mentions, with -1 where the labels do not say."""
         return np.where(self.train.judges(self.tree, rows), self._labels[rows].toarray(), -1.0)
+
+    def _lessons(self, examples: Examples) -> tuple[Split, Examples, Callable[[Rows], Floats]]:
+        if self.recipe.finds != "learned":
+            return self.train, examples, self.targets_of
+        split, examples, origins = finding_examples(self.train)
+
+        def targets(rows: Rows) -> Floats:
+            return np.where(origins[rows, None] < 0, -1.0, self.targets_of(origins[rows]))
+
+        return split, examples, targets
 
     def feed(self, split: Split) -> AbstractContextManager[Feed]:
         """`split`'s mentions, with their word vectors."""
@@ -176,12 +199,22 @@ class Job:
     ) -> Fitted:
         """The trained `network` as a typer, given its probabilities `on_dev`."""
         untuned = Fitted.untuned(self.recipe, self.tree, self.origin.encoder, network)
-        fitted = replace(untuned, curve=curve, mentions=self._labels.shape[0])
+        start, foreign = self.origin.start, facts_of(self.train, 0).other_scripts
+        foreign |= bool(start and start.other_scripts)
+        fitted = replace(
+            untuned, curve=curve, mentions=self._labels.shape[0], other_scripts=foreign
+        )
         if not self.dev_chooses:
             return fitted
         return _tuned_on_dev(fitted, self.dev, on_dev, calibrate=self.targets is None)
 
-    def run(self, checkpoint: Checkpoint | None = None, *, progress: bool = False) -> Fitted:
+    def run(
+        self,
+        checkpoint: Checkpoint | None = None,
+        *,
+        progress: bool = False,
+        log: Log | None = None,
+    ) -> Fitted:
         """Train, or carry on from `checkpoint`. The job's encoder becomes the typer's."""
         recipe = self.recipe
         on_dev: Floats = np.empty(0)  # when it was last scored
@@ -195,18 +228,21 @@ class Job:
 
         with self.feed(self.train) as feed, self.feed(self.dev) as dev_feed:
             network = self.untrained(feed)
+            split, examples, targets = self._lessons(feed.examples)
             sampler = network.objective.sampler(
-                self.train, feed.examples, recipe.batch_size, whole_passages=recipe.fine_tune
+                split, examples, recipe.batch_size, whole_passages=recipe.fine_tune
             )
+            feed = feed._replace(examples=examples)
             curve = run_epochs(
                 network,
                 feed,
-                self.targets_of,
+                targets,
                 sampler,
                 recipe,
                 score_dev,
                 checkpoint,
                 progress=progress,
+                log=log,
             )
             self.origin.encoder.settle(self.origin.device)
             # A resumed run scores again too, so that it ends exactly as one that was not stopped.
@@ -215,7 +251,7 @@ class Job:
                 score_dev()
         return self.finished(network, curve, on_dev)
 
-# %% ../../nbs/training/job.ipynb #d78e2277
+# %% ../../nbs/training/job.ipynb #a720f698
 def _ontology_for(train: Split, given: Ontology | None) -> Ontology:
     if given is None:
         return Ontology(train.types)
@@ -241,7 +277,9 @@ def prepare(
     tree, origin = _ontology_for(train, ontology or train.ontology), origin_of(asked, device, start)
     facts, lift = facts_of(train, len(dev.mentions)), partial(name_lift, origin, tree, train)
     return Job(
-        choose_recipe(origin.asked, facts, origin.encoder.size, lift),
+        choose_recipe(
+            origin.asked, replace(facts, can_find=origin.finds), origin.encoder.size, lift
+        ),
         origin,
         tree,
         train,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LARGEST_GRADIENT', 'rate_factor', 'share_of', 'at_means', 'curve_point', 'run_epochs']
 
-# %% ../../nbs/training/loop.ipynb #135ee362
+# %% ../../nbs/training/loop.ipynb #95d94b47
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -24,6 +24,7 @@ from ..models.recipe import Recipe
 from ..scoring.evaluation import best_epoch, latest_share
 from .checkpoints import Checkpoint, TrainingState
 from .dropout import OwnDropout, dropout_starts
+from .tracking import Log
 
 # %% ../../nbs/training/loop.ipynb #bc9fad29
 LARGEST_GRADIENT = 1.0
@@ -54,7 +55,7 @@ def share_of(bags: Rows, process: int, processes: int) -> tuple[slice, int]:
     start, end = bags.searchsorted([first, last] if last > first else [0, 1])
     return slice(start, end), processes * int(last > first)
 
-# %% ../../nbs/training/loop.ipynb #da69b1f1
+# %% ../../nbs/training/loop.ipynb #2de6bc43
 @contextmanager
 def at_means(weights: dict[str, Tensor], sums: dict[str, Tensor], steps: int) -> Iterator[None]:
     """A context in which `weights` hold their means over an epoch. It sets `sums` back to zero."""
@@ -81,7 +82,8 @@ def _end_epoch(
     point = curve_point(epoch, torch.stack(state.losses).mean().item())
     with at_means(state.weights, state.sums if epoch < recipe.epochs else {}, len(state.losses)):
         curve.append(point | score_dev())
-        if share := latest_share(curve) if recipe.averages else float(best_epoch(curve) == epoch):
+        is_best = recipe.keeps_last or best_epoch(curve) == epoch
+        if share := latest_share(curve) if recipe.averages else float(is_best):
             state.best = {
                 n: state.best.get(n, w).lerp(w, share).detach() for n, w in state.weights.items()
             }
@@ -98,6 +100,7 @@ def run_epochs(
     checkpoint: Checkpoint | None = None,
     *,
     progress: bool = True,
+    log: Log | None = None,
 ) -> list[dict[str, float]]:
     """Train `network` in place, and return each epoch's training loss and dev scores.
 
@@ -116,7 +119,7 @@ def run_epochs(
     if checkpoint:
         checkpoint.resume(state)
 
-    total = recipe.epochs * len(feed.examples)
+    total, steps = recipe.epochs * len(feed.examples), 0
     with progress_bar("Training", total, unit=" mentions", disable=not progress) as bar:
         for epoch in range(recipe.epochs):
             prepared.train()
@@ -124,6 +127,7 @@ def run_epochs(
             starts = dropout_starts(recipe.seed, epoch, len(batches)).to(feed.device)
             for number, (rows, bags) in enumerate(batches):
                 bar.update(len(rows))
+                steps += 1
                 if (epoch, number) < (len(state.curve), len(state.losses)):
                     continue  # it was done before the checkpoint
                 done = (epoch + (number + 0.5) / len(batches)) / recipe.epochs
@@ -142,8 +146,12 @@ def run_epochs(
                 for name, summed in state.sums.items():
                     summed += trainable[name].detach()
                 state.losses.append(accelerator.reduce(loss.detach(), "mean"))
+                if log:
+                    log({"train/loss": state.losses[-1].item()}, steps)
                 if len(state.losses) == len(batches):
                     _end_epoch(state, recipe, score_dev)
+                    if log:
+                        log({f"epoch/{k}": v for k, v in state.curve[-1].items()}, steps)
                     bar.set_postfix_str(f"loss {state.curve[-1]['loss']:.3g}", False)
                 if checkpoint and len(state.curve) < recipe.epochs:
                     checkpoint.offer(state)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Asked', 'TrainingOptions', 'Options', 'checked', 'repeating']
 
-# %% ../../nbs/training/options.ipynb #f4040c82
+# %% ../../nbs/training/options.ipynb #a2dca526
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from numbers import Integral
@@ -15,21 +15,23 @@ from typing import Any, TypedDict
 from ..attention import ContextAttention
 from ..base.errors import InputError, require_choice, require_counts, require_shares
 from ..mention_model import ModelConfig
-from ..models.recipe import FITTED_NUMBERS, MODELS, OBJECTIVES, Recipe, model_name
+from ..models.recipe import FINDING, FITTED_NUMBERS, MODELS, OBJECTIVES, Recipe, model_name
 from ..scoring.decoding import DECODERS
 
-# %% ../../nbs/training/options.ipynb #c9230312
+# %% ../../nbs/training/options.ipynb #fc5a41a7
 class TrainingOptions(TypedDict, total=False):
     """The settings that every typer has. One that is left out is fitted to the data."""
 
     encoder: str | PathLike[str]
     """A Hugging Face name or folder, a file of word vectors, or `elmo:OPTIONS,WEIGHTS`."""
     objective: str
-    """`plain`, `partial`, `choice`, `softmax`, `an`, `pan-a` or `pan-m`."""
+    """`plain`, `partial`, `choice`, `open`, `softmax`, `an`, `pan-a` or `pan-m`."""
     decoding: str
     """`path` for one path a mention, or `threshold` for any number."""
     abstains: bool | None
     """Whether a mention may get no type."""
+    finds: str
+    """How mentions are found in raw text: `learned`, as `before` training, or by a `detector`."""
     tune_embeddings: bool
     """Whether the encoder's embeddings are trained with its layers."""
     epochs: int | None
@@ -59,6 +61,8 @@ class Options(TrainingOptions, total=False):
     """Span model: `slots` or `pooling`."""
     slot: str
     """Span model: the phrase that a type is read from."""
+    general: bool | None
+    """Span model: whether it starts from the general typer, as it does on roberta-base."""
     word_size: int
     """Other models: the size that word vectors are projected to."""
     state_size: int
@@ -82,7 +86,7 @@ class Options(TrainingOptions, total=False):
     keep_mention: float
     """Attentive model: the share of the mention's vector that dropout keeps."""
 
-# %% ../../nbs/training/options.ipynb #c2b2c338
+# %% ../../nbs/training/options.ipynb #0c5a703a
 Asked = dict[str, Any]
 _SETTINGS = [setting.name for setting in fields(Recipe) if setting.compare]
 
@@ -93,6 +97,7 @@ def _require_values(asked: Asked) -> None:
 
     require_choice("objective", asked.get("objective", "auto"), ["auto", *OBJECTIVES])
     require_choice("decoding", asked.get("decoding", "auto"), ["auto", *DECODERS])
+    require_choice("finds", asked.get("finds", "auto"), ["auto", *FINDING])
     require_counts(**among("epochs", "batch_size"))
     require_shares(**among("learning_rate", "encoder_rate", "kept_share"))
     for name, value in among("fine_tune", "tune_embeddings", "abstains").items():

@@ -6,7 +6,7 @@
 __all__ = ['SHARPNESS', 'NAMES_TRIED', 'Origin', 'origin_of', 'vector_sample', 'first_network', 'from_names', 'named_typer',
            'name_lift']
 
-# %% ../../nbs/training/origin.ipynb #cb747e62
+# %% ../../nbs/training/origin.ipynb #32e46e89
 import zlib
 from collections.abc import Callable
 from copy import deepcopy
@@ -24,17 +24,19 @@ from ..base.progress import announce
 from ..datasets.ontology import Ontology, plain_name
 from ..datasets.sentences import Mention, from_text
 from ..datasets.split import Split
+from ..datasets.type_lists import read_ontology
 from ..encoders import DEFAULT_ENCODER, frozen_encoder, ready_to_tune, tunable_encoder
 from ..encoders.batches import Examples, Rows
 from ..encoders.passages import Encoder
 from ..encoders.transformer import TransformerEncoder
+from ..models.general import TYPES
 from ..models.network import Feed, Network
 from ..models.predictor import Fitted
 from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from .options import Asked
-from .planning import Facts, choose_recipe
+from .planning import Facts, choose_recipe, names_objective
 
-# %% ../../nbs/training/origin.ipynb #4529e74f
+# %% ../../nbs/training/origin.ipynb #5b2dcba7
 def _flat(settings: Asked) -> Asked:
     return settings | vars(settings["model"]) | {"model": type(settings["model"])}
 
@@ -76,6 +78,13 @@ class Origin(NamedTuple):
     device: torch.device
     start: Fitted | None
 
+    @property
+    def finds(self) -> bool:
+        """Whether it can find mentions before any training."""
+        return (
+            self.start.recipe.finds != "detector" if self.start else self.asked["model"].is_general
+        )
+
 
 def origin_of(asked: Asked, device: torch.device, start: Fitted | None = None) -> Origin:
     """The pretrained encoder that `asked` names, or a copy of `start`'s."""
@@ -85,11 +94,13 @@ def origin_of(asked: Asked, device: torch.device, start: Fitted | None = None) -
         announce("The encoder is frozen, so tune_embeddings does nothing. Set fine_tune too.")
     encoder = _first_encoder(asked, device, start)
     model = asked["model"] if start else asked["model"].for_encoder(encoder)
+    if not start:
+        model.prepare(encoder)
     return Origin(
         asked | {"model": model, "layers": encoder.averaged or None}, encoder, device, start
     )
 
-# %% ../../nbs/training/origin.ipynb #4e7d37c4
+# %% ../../nbs/training/origin.ipynb #1019d9ad
 def _learned_types(start: Fitted, tree: Ontology) -> tuple[list[int], Tensor]:
     """The columns of `tree` that `start` has a match for, and what it learned of each."""
     old = start.ontology
@@ -110,21 +121,24 @@ def _named_network(
     sample: Callable[[], Tensor] | None = None,
 ) -> Network[Any]:
     network, start = recipe.network(tree, origin.encoder, prior, sample), origin.start
+    if start:
+        of_types = "objective.", "finding.names"
+        shared = {k: v for k, v in start.own_weights().items() if not k.startswith(of_types)}
+        network.load_state_dict(shared, strict=False)
+    else:
+        network.load_pretrained()
     head, names = network.objective.head.weight.data, network.name_vectors(tree)
     if names is not None:
         head.copy_(names)
+        network.take_names(names)
     if start:
-        shared = {k: v for k, v in start.own_weights().items() if not k.startswith("objective.")}
-        network.load_state_dict(shared, strict=False)
         columns, learned = _learned_types(start, tree)
         head[columns] = learned if names is None else names[columns] + learned
-    else:
-        network.load_pretrained()
     if names is not None:
         network.objective.scale_names()
     return network.to(origin.device)
 
-# %% ../../nbs/training/origin.ipynb #c70db6d6
+# %% ../../nbs/training/origin.ipynb #b8c24651
 def _spread(mentions: int, count: int) -> Rows:
     return np.linspace(0, mentions - 1, count, dtype=np.int64)
 
@@ -164,11 +178,11 @@ def first_network(
         prior,
         lambda: vector_sample(feed, recipe) if sample is None else sample,
     )
-    if origin.start and not network.objective.builds_on_names:
+    if (origin.start or recipe.model.is_general) and not network.objective.builds_on_names:
         _centre_biases(network, feed)
     return network
 
-# %% ../../nbs/training/origin.ipynb #827fcf4b
+# %% ../../nbs/training/origin.ipynb #ca88bbd3
 SHARPNESS = 16  # the logit of a cosine of 1
 
 
@@ -188,32 +202,37 @@ def _read_names(network: Network[Any], origin: Origin, tree: Ontology) -> Tensor
 
 def from_names(origin: Origin, tree: Ontology) -> Fitted:
     """A typer for `tree` that has seen none of its examples. Its encoder is still trainable."""
-    recipe = choose_recipe(
-        origin.asked | {"objective": "choice"}, Facts(mentions=0), origin.encoder.size
+    general = origin.asked["model"].is_general
+    asked = (
+        {"abstains": general} | origin.asked | {"objective": names_objective(origin.asked["model"])}
     )
-    recipe = replace(recipe, epochs=0, automatic=(*recipe.automatic, "objective", "epochs"))
+    recipe = choose_recipe(asked, Facts(mentions=0, can_find=origin.finds), origin.encoder.size)
+    unasked = ["objective", "epochs", *{"abstains"} - origin.asked.keys()]
+    recipe = replace(recipe, epochs=0, automatic=(*recipe.automatic, *unasked))
     network = _named_network(origin, recipe, tree, torch.full((len(tree),), 0.5)).eval()
     if not recipe.model.reads_names:
         network.objective.head.weight.data.copy_(_read_names(network, origin, tree))
-    return Fitted.untuned(recipe, tree, origin.encoder, network)
+    fitted = Fitted.untuned(recipe, tree, origin.encoder, network)
+    return replace(fitted, other_scripts=bool(origin.start and origin.start.other_scripts))
 
 
 def named_typer(
     asked: Asked, tree: Ontology | None, device: torch.device, start: Fitted | None
 ) -> Fitted:
-    """`from_names`, ready for inference."""
-    if tree is None or asked["model"].as_published:
+    """`from_names`, ready for inference. The general typer has a `tree` of its own."""
+    origin = None if asked["model"].as_published else origin_of(asked, device, start)
+    if not origin or (tree is None and (start or not origin.asked["model"].is_general)):
         raise InputError(
             "With no examples, a typer needs the span model and the types' names. Give training "
             "data, or an ontology."
         )
     if unused := sorted(asked.keys() & FITTED_NUMBERS):
         announce(f"With no examples nothing is trained, so {' and '.join(unused)} had no effect.")
-    fitted = from_names(origin_of(asked, device, start), tree)
+    fitted = from_names(origin, tree or read_ontology(TYPES))
     fitted.encoder.settle(device)
     return fitted
 
-# %% ../../nbs/training/origin.ipynb #ca3f5957
+# %% ../../nbs/training/origin.ipynb #823507c5
 NAMES_TRIED = 200  # mentions
 
 
@@ -221,5 +240,6 @@ def name_lift(origin: Origin, tree: Ontology, train: Split) -> float:
     """How far the names alone lift the labels' mean score, on some of `train`."""
     by_chance = np.argsort([zlib.crc32(name.encode()) for name in train.each_name()], kind="stable")
     some = train.only(np.sort(by_chance[:NAMES_TRIED]))
+    origin = origin._replace(asked=origin.asked | {"finds": "detector"})
     scores, labels = from_names(origin, tree).probabilities(some), some.marks(tree).toarray()
     return float((scores - scores.mean(0))[labels].sum() / max(labels.sum(), 1))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Shape', 'SHAPES', 'read_records', 'json_values', 'read_json', 'record_of', 'json_line']
 
-# %% ../../../nbs/datasets/formats/records.ipynb #cbef5e39
+# %% ../../../nbs/datasets/formats/records.ipynb #21f58ccd
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,6 +13,7 @@ from itertools import chain, dropwhile
 from typing import Any
 
 from .conll import tagged_mentions
+from .label_studio import flat_answer, is_flat_row, is_task, task_answers
 from fgtyping.datasets.formats.parsing import (
     Columns,
     Fields,
@@ -26,6 +27,7 @@ from fgtyping.datasets.formats.parsing import (
     quotation,
     renamed,
 )
+from .spans import gliner_record, has_spans, spans_record
 from .tables import mention_row, names_mentions, names_only_text, text_row
 from ..sentences import Mention, Sentence, from_tokens
 
@@ -100,7 +102,7 @@ def _tagged(place: str, record: Fields) -> Sentence:
     others = _others(record, "tokens", *_TAG_KEYS)
     return from_tokens(tokens, tagged_mentions(tags), fields=others, place=place)
 
-# %% ../../../nbs/datasets/formats/records.ipynb #fc8dfce2
+# %% ../../../nbs/datasets/formats/records.ipynb #e79e646d
 def _between(
     place: str, record: Fields, name: list[str], keys: tuple[str, str, str, str]
 ) -> Sentence:
@@ -124,7 +126,11 @@ def _ernie(place: str, record: Fields) -> Sentence:
     return Sentence(text, [_with_offsets(record, "labels", "sent")], place=place, single=True)
 
 
-Shape = Callable[[str, Fields], Sentence]
+def _label_studio(place: str, record: Fields) -> Sentence | Iterator[Sentence]:
+    return (task_answers if is_task(record) else flat_answer)(place, record)
+
+
+Shape = Callable[[str, Fields], Sentence | Iterator[Sentence]]
 SHAPES: dict[str, Shape] = {
     "jsonl": _own,
     "afet": _afet,
@@ -132,9 +138,13 @@ SHAPES: dict[str, Shape] = {
     "open_type": _open_type,
     "box4types": _box4types,
     "ernie": _ernie,
+    "label-studio": _label_studio,
+    "doccano": spans_record,
+    "prodigy": spans_record,
+    "gliner": gliner_record,
 }
 
-# %% ../../../nbs/datasets/formats/records.ipynb #ac46dd13
+# %% ../../../nbs/datasets/formats/records.ipynb #4a95048d
 def _shape_of(record: Fields) -> Shape:
     if "mentions" in record:
         if "tokens" not in record:
@@ -150,11 +160,22 @@ def _shape_of(record: Fields) -> Shape:
     columns = set(map(column_key, record))
     if names_mentions(columns) or columns & {"start", "mention"}:
         return mention_row
+    if is_task(record) or is_flat_row(record):
+        return _label_studio
+    if has_spans(record):
+        return spans_record
+    if "tokenized_text" in record:
+        return gliner_record
     if "tokens" in record and not record.keys().isdisjoint(_TAG_KEYS):
         return _tagged
     if names_only_text(columns):
         return text_row
     return _afet if "tokens" in record else _own
+
+
+def _is_pair(value: object) -> bool:
+    """Whether `value` is a text with its annotations, as in spaCy's training tuples."""
+    return isinstance(value, list | tuple) and [type(part) for part in value[:3]] == [str, dict]
 
 
 def read_records(
@@ -163,11 +184,12 @@ def read_records(
     """The sentences of some places and records, in the given shape or each in its own."""
     for place, record in renamed(records, columns):
         with at(place):
-            record = _object(record)
-            sentence = (shape or _shape_of(record))(place, record)
-        yield sentence
+            record = {"text": record[0], **record[1]} if _is_pair(record) else _object(record)
+            found = (shape or _shape_of(record))(place, record)
+            sentences = [found] if isinstance(found, Sentence) else list(found)
+        yield from sentences
 
-# %% ../../../nbs/datasets/formats/records.ipynb #b59fa5a1
+# %% ../../../nbs/datasets/formats/records.ipynb #6bd7b972
 _SPACE = re.compile(r"\s*")
 
 
@@ -193,7 +215,9 @@ def _placed_values(lines: Lines) -> Iterator[tuple[str, Any]]:
     lines = chain([(number, first)], lines)
     if first.lstrip().startswith("[") or first.strip() == "{":
         values = json_values(number, "".join(text for _, text in lines))
-        records = chain.from_iterable(v if isinstance(v, list) else [v] for v in values)
+        records = chain.from_iterable(
+            v if isinstance(v, list) and not _is_pair(v) else [v] for v in values
+        )
         return ((f"record {n}", record) for n, record in enumerate(records, 1))
     return ((f"line {n}", value) for n, text in lines for value in json_values(n, text.rstrip()))
 

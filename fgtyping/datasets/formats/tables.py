@@ -7,7 +7,7 @@ __all__ = ['IsHeader', 'TABLE_COLUMNS', 'LONG_TEXT', 'CONTEXT', 'delimiter_of', 
            'names_only_text', 'text_row', 'mention_row', 'types_in', 'types_cell', 'read_table', 'read_text_table',
            'placed_cells', 'table_row', 'write_table']
 
-# %% ../../../nbs/datasets/formats/tables.ipynb #52b3ce1d
+# %% ../../../nbs/datasets/formats/tables.ipynb #8239f176
 import ast
 import csv
 import json
@@ -34,7 +34,7 @@ from fgtyping.datasets.formats.parsing import (
     quotation,
     renamed,
 )
-from ..sentences import Mention, Sentence
+from ..sentences import Answer, Mention, Sentence
 
 # %% ../../../nbs/datasets/formats/tables.ipynb #bcc4ffbf
 IsHeader = Callable[[set[str]], bool]
@@ -134,7 +134,7 @@ def _located(text: str, name: str) -> Mention:
     reason = f"occurs {len(spans)} times in its text, so it is ambiguous: give start and end"
     return Mention(0, 0, fault=f"{name!r:.60} {reason if spans else 'does not occur in its text'}")
 
-# %% ../../../nbs/datasets/formats/tables.ipynb #b39207b3
+# %% ../../../nbs/datasets/formats/tables.ipynb #e3a3fc83
 def names_only_text(columns: set[str]) -> bool:
     """Whether these columns are those of raw texts."""
     return "text" in columns and not names_mentions(columns)
@@ -148,6 +148,21 @@ def text_row(place: str, row: Fields) -> Sentence:
     others = {name: value for name, value in row.items() if column_key(name) != "text"}
     document = identifier(cells.get("document"))
     return Sentence(cells["text"] or "", [], document, fields=others, place=place, raw=True)
+
+
+def _corrected(cells: Fields, types: Any) -> Any:
+    """A row of predictions may be corrected under `types`, or under `type` beside its `score`."""
+    if not ({"type", "score", "scores"} <= cells.keys() and (name := str(cells["type"]).strip())):
+        return types
+    with suppress(ValueError, TypeError, AttributeError):
+        scores = (
+            cells["scores"] if isinstance(cells["scores"], dict) else json.loads(cells["scores"])
+        )
+        score = float(str(cells["score"]).replace(",", "."))
+        nearest = min(abs(each - score) for each in scores.values())
+        if name in scores and abs(scores[name] - score) == nearest:
+            return types
+    return name
 
 
 def mention_row(place: str, row: Fields) -> Sentence:
@@ -164,12 +179,24 @@ def mention_row(place: str, row: Fields) -> Sentence:
         found = Mention(offset(start), offset(end), quoted=name or quotation(cells))
     else:
         found = _located(text, name)
+    is_audit = "types" not in cells and {"label", "doubt"} <= cells.keys()
+    types = types_in(str(cells["label"])) if is_audit else _corrected(cells, types)
     found = found._replace(
-        types=list(map(str, types)) if isinstance(types, list | tuple | set) else str(types),
+        types=list(map(str, types))
+        if isinstance(types, list | tuple | set)
+        else ""
+        if types is None
+        else str(types),
         entity=identifier(cells.get("entity")),
         fields={name: cell for name, cell in row.items() if column_key(name) not in TABLE_COLUMNS},
     )
-    return Sentence(text, [found], identifier(cells.get("document")), place=place, single=True)
+    answer = (
+        Answer(text, standing="accepted" if found.types != "" else "unlabelled")
+        if is_audit
+        else None
+    )
+    document = identifier(cells.get("document"))
+    return Sentence(text, [found], document, place=place, single=True, answer=answer)
 
 # %% ../../../nbs/datasets/formats/tables.ipynb #a8f0298c
 _OTHER_SEPARATOR = re.compile(r"[,;>→›»\\]|::|[^|\s]\s+/\S")
@@ -204,14 +231,14 @@ def types_cell(types: Sequence[str]) -> str:
             return joined
     return json.dumps(list(types), ensure_ascii=False)
 
-# %% ../../../nbs/datasets/formats/tables.ipynb #52e43f15
+# %% ../../../nbs/datasets/formats/tables.ipynb #bbd678b8
 _FORMULA = r"(?![-+]?\d+(?:\.\d+)?\Z)(?='*(?:\s*[=+\-@]|[\t\r]))"
 
 
 def read_table(lines: Lines, columns: Columns) -> Iterator[Sentence]:
     """Each mention in a CSV or TSV file."""
     for place, row in renamed(named_cells(lines, names_mentions, columns), columns):
-        if "scores" in row or tuple(row)[:5] == TABLE_COLUMNS:
+        if "scores" in row or "doubt" in row or tuple(row)[:5] == TABLE_COLUMNS:
             row = {name: re.sub(f"^'{_FORMULA}", "", cell) for name, cell in row.items()}
         with at(place):
             sentence = mention_row(place, row)
@@ -226,7 +253,7 @@ def read_text_table(lines: Lines, columns: Columns) -> Iterator[Sentence]:
     """Each text in a CSV or TSV file of raw texts."""
     return starmap(text_row, renamed(named_cells(lines, names_only_text, columns), columns))
 
-# %% ../../../nbs/datasets/formats/tables.ipynb #d67ae0e1
+# %% ../../../nbs/datasets/formats/tables.ipynb #006ea31e
 LONG_TEXT, CONTEXT = 2000, 400  # characters
 
 
@@ -246,8 +273,18 @@ def table_row(sentence: Sentence, mention: Mention, *, whole: bool = False) -> d
     """A mention's row, with its types as a list and with the input's other fields."""
     placed = placed_cells(sentence.text, mention.start, mention.end, whole=whole)
     own = dict.fromkeys(TABLE_COLUMNS) | placed | {"types": mention.types}
-    own |= {} if mention.scores is None else {"scores": mention.scores}
     others = {**sentence.fields, **mention_fields(mention)}
+    if mention.scores is not None:
+        own |= {
+            "type": mention.finest,
+            "score": mention.scores.get(mention.finest or ""),
+            "scores": mention.scores,
+        }
+        if "scores" not in others:  # they are the user's own columns, not an earlier prediction
+            others = {
+                f"own {k}" if column_key(k) in ("type", "score") else k: v
+                for k, v in others.items()
+            }
     named = {"document": sentence.document, "entity": mention.entity}
     others |= {k: v for k, v in named.items() if v and k not in map(column_key, others)}
     return own | {name: value for name, value in others.items() if column_key(name) not in own}
