@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 SMALL_ENCODER := sentence-transformers/all-MiniLM-L6-v2
 PAPERS_OPTIONS := dataset train_data encoder preset seeds device quick rerun output
 
-.PHONY: lab site pictures report papers test test-elmo bench check-gpu export lock
+.PHONY: lab site pictures report papers test test-notebooks test-programs test-elmo bench check-gpu export lock
 
 lab: .venv/installed
 	$(BIN)/jupyter lab nbs/explore.ipynb --ServerApp.root_dir=. \
@@ -25,9 +25,14 @@ test: .venv/installed
 	$(BIN)/python tests/check_export.py
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/nbdev_test --n_workers 0
+	$(MAKE) --jobs 2 --output-sync test-notebooks test-programs
+
+test-notebooks: .venv/installed
+	$(BIN)/mypy
+	OMP_NUM_THREADS=1 $(BIN)/nbdev_test --n_workers 0
+
+test-programs: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Times Flair, spaCy and fgtyping side by side. For example: make bench saved=my-typer
@@ -82,7 +87,8 @@ lock:
 .venv-peers:
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet torch==2.13.0 \
-		&& $@/bin/pip install --quiet flair==0.15.1 'spacy>=3.8,<3.9' 'transformers<5' \
+		&& $@/bin/pip install --quiet flair==0.15.1 span-marker==1.8.1 'spacy>=3.8,<3.9' \
+			'transformers<5' \
 		|| { rm -rf $@; exit 1; }
 
 # allennlp's own pins cannot be met, so it goes in without them, in a separate environment.

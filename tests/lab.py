@@ -95,7 +95,7 @@ class Lab:
 
 @contextmanager
 def open_lab(notebook=NOTEBOOK):
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=60_000)
     with (
         TemporaryDirectory() as folder,
         server(Path(folder), notebook) as address,

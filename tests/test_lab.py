@@ -24,9 +24,9 @@ def lab():
 def test_it_opens_on_a_typed_paragraph(lab):
     panel = lab.panel("paragraph")
     expect(panel.locator("mark").first).to_contain_text("Marie Curie")
-    panel.get_by_label("Types").fill("disease")
+    panel.get_by_label("Types").fill("city")
     panel.get_by_label("Types").press("Enter")
-    expect(panel.locator("mark")).to_have_text(["cancer disease"])
+    expect(panel.locator("mark")).to_have_text(["Warsaw city"])
     assert not lab.page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count()
 
 

@@ -173,11 +173,11 @@ class Choice(_AlongPaths):
         chances = reading.mean_over_steps(self.chances(self.logits(reading.states)))
         return self.from_below(chances, "sum").clamp(max=1)
 
-# %% ../../nbs/models/objectives.ipynb #fd53a694
+# %% ../../nbs/models/objectives.ipynb #a49098d1
 class OpenChoice(Choice):
     """A softmax over the types and no type."""
 
-    least_fit = 0.5
+    least_fit = 0.4  # chosen on the dev sets of CrossNER and Few-NERD
 
     def scale_names(self) -> None:
         self.head.bias.data.zero_()
