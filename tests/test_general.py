@@ -153,3 +153,16 @@ def test_other_encoders_neither_have_it_nor_work_untrained(tiny):
     for typer in (EntityTyper(general=False), EntityTyper(encoder=tiny["roberta"])):
         with pytest.raises(InputError, match="not trained yet"):
             typer.predict(NOTE)
+
+
+def test_a_table_of_mentions_leaves_unmarked_words_to_be_found():
+    rows = [
+        {"text": "Ann Moss took aspirin and insulin.", "mention": name, "types": kind}
+        for name, kind in [("Ann Moss", "person"), ("aspirin", "drug")]
+    ]
+    typer = EntityTyper(epochs=2).fit(rows)
+    assert (typer.recipe.finds, typer.predictor.capitalised) == ("before", ["person"])
+    assert found(typer, "The barrister Bo Lund took insulin.") == [
+        ("Bo Lund", "person"),
+        ("insulin", "drug"),
+    ]

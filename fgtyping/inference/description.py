@@ -21,11 +21,19 @@ from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from ..scoring.calibration import Calibration
 from ..scoring.evaluation import best_epoch
 
-# %% ../../nbs/inference/description.ipynb #fb9c95cf
+# %% ../../nbs/inference/description.ipynb #8b336b60
 FORMAT_VERSION = 4
 DESCRIPTION = "typer.json"
 Description = dict[str, Any]
-_PLAIN = ("thresholds", "min_score", "mentions", "other_scripts", "curve", "dev_scores")
+_PLAIN = (
+    "thresholds",
+    "min_score",
+    "mentions",
+    "other_scripts",
+    "capitalised",
+    "curve",
+    "dev_scores",
+)
 
 
 def generation_names(number: int) -> tuple[str, str]:
@@ -70,7 +78,7 @@ def facts_in(saved: Description, model: ModelConfig | None = None) -> dict[str, 
         "calibration": Calibration(*saved["calibration"]),
     }
 
-# %% ../../nbs/inference/description.ipynb #c7891520
+# %% ../../nbs/inference/description.ipynb #ab904e33
 def _from_version_1(saved: Description) -> Description:
     config = saved["config"]
     if saved["model"] == "span":
@@ -101,7 +109,7 @@ def _from_version_3(saved: Description) -> Description:
     recipe = saved["recipe"]
     model = recipe["model"] | ({"general": False} if saved["model"] == "span" else {})
     added = {"model": model, "finds": "detector", "automatic": [*recipe["automatic"], "finds"]}
-    return saved | {"recipe": recipe | added, "other_scripts": False}
+    return saved | {"recipe": recipe | added, "other_scripts": False, "capitalised": []}
 
 
 def read_description(folder: Path) -> Description:

@@ -33,7 +33,7 @@ from ..scoring.decoding import DECODERS, decode
 from ..scoring.evaluation import Evaluation
 from ..scoring.outcomes import Outcomes
 
-# %% ../../nbs/models/predictor.ipynb #a835fc3a
+# %% ../../nbs/models/predictor.ipynb #54c90ee3
 @dataclass(frozen=True, kw_only=True)
 class Predictor(ABC):
     """A trained typer's facts."""
@@ -46,6 +46,7 @@ class Predictor(ABC):
     dev_scores: dict[str, float] | None = None  # as `scores` gives them
     mentions: int = 0  # in training
     other_scripts: bool = False  # whether it has learned from text that is not in the Latin script
+    capitalised: Sequence[str] = ()  # the types whose training mentions were nearly all names
     calibration: Calibration = Calibration()  # already part of the head's weights
 
     @property
@@ -74,7 +75,7 @@ class Predictor(ABC):
         """A hash of everything that decides its answers."""
         tree, recipe = self.ontology, self.recipe
         decoder = recipe.decoding, self.thresholds, self.min_score, self.calibration
-        raw = recipe.finds, recipe.least_fit
+        raw = recipe.finds, recipe.least_fit, list(self.capitalised)
         return short_hash(
             self.weights_hash(), recipe.model, recipe.objective, tree.content, decoder, raw
         )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['training_data', 'require_contrast', 'Job', 'prepare']
 
-# %% ../../nbs/training/job.ipynb #6fa0ef17
+# %% ../../nbs/training/job.ipynb #927e9753
 import hashlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -37,7 +37,7 @@ from ..scoring.evaluation import LEAST_DEV, Evaluation, best_epoch
 from .checkpoints import Checkpoint
 from .keys import key_of
 from .loop import run_epochs
-from .marking import finding_examples
+from .marking import capitalised_types, finding_examples
 from .options import Asked
 from .origin import Origin, first_network, name_lift, origin_of
 from .planning import choose_recipe, facts_of
@@ -80,7 +80,7 @@ def _tuned_on_dev(fitted: Fitted, dev: Split, probabilities: Floats, *, calibrat
     least = recipe.abstains and scored.best_min_score(recipe.decoding, thresholds[recipe.decoding])
     return replace(fitted, calibration=calibration, thresholds=thresholds, min_score=float(least))
 
-# %% ../../nbs/training/job.ipynb #ebf0cda9
+# %% ../../nbs/training/job.ipynb #a2242da7
 @dataclass(frozen=True)
 class Job:
     """A recipe with its data. `targets` are `[mention, type]` probabilities in place of labels."""
@@ -204,6 +204,8 @@ class Job:
         fitted = replace(
             untuned, curve=curve, mentions=self._labels.shape[0], other_scripts=foreign
         )
+        if self.recipe.finds == "before":
+            fitted = replace(fitted, capitalised=capitalised_types(self.train, self.tree))
         if not self.dev_chooses:
             return fitted
         return _tuned_on_dev(fitted, self.dev, on_dev, calibrate=self.targets is None)
