@@ -39,7 +39,8 @@ function render({ model, el }) {
   function matches() {
     const wanted = box.value.trim().toLowerCase();
     const found = model.get("types").filter((name) => name.toLowerCase().includes(wanted));
-    const rank = (name) => (name.toLowerCase().split("/").pop() === wanted ? 0 : 1);
+    const last = (name) => name.toLowerCase().split("/").pop();
+    const rank = (name) => (last(name) === wanted ? 0 : last(name).startsWith(wanted) ? 1 : 2);
     return found.sort((a, b) => rank(a) - rank(b));
   }
 

@@ -17,12 +17,14 @@ from .settings import Settings
 from .study import Filing, Plan
 from ..inference.saved import claimed_for_typer
 
-# %% ../../nbs/experiments/accuracy.ipynb #febeed1f
+# %% ../../nbs/experiments/accuracy.ipynb #91b4ccca
 def _save_as(prefix: str, typer: EntityTyper, train: Split) -> None:
     typer.save(f"{prefix}-{typer.recipe.seed}")
 
 
-def plan_accuracy(settings: Settings, dataset: Dataset, save: str = "") -> Plan:
+def plan_accuracy(
+    settings: Settings, dataset: Dataset, save: str = "", general: bool = True
+) -> Plan:
     """The default model under each seed. With `save`, each typer is stored in that folder."""
     if settings.preset != "default":
         raise InputError("The default model is in neither paper. Leave preset out.")
@@ -31,4 +33,5 @@ def plan_accuracy(settings: Settings, dataset: Dataset, save: str = "") -> Plan:
             pass  # a folder that cannot take its typer is refused before any training
     probe = partial(_save_as, str(Path(save, dataset.name))) if save else None
     filing = Filing("accuracy", groups={"accuracy": ["The default"]})
-    return settings.plan(dataset, {"The default": {"model": "span"}}, filing, probe)
+    options = {"model": "span", "general": None if general else False}
+    return settings.plan(dataset, {"The default": options}, filing, probe)

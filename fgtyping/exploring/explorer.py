@@ -30,7 +30,7 @@ from .panels import Panel, choice, page_number, type_choice
 from ..models.predictor import Fitted
 from ..pan import MAX_BAG, BagAttention, entities
 
-# %% ../../nbs/exploring/explorer.ipynb #daff6de7
+# %% ../../nbs/exploring/explorer.ipynb #8db87840
 _ON_TRAINING = (
     "The data can spare no dev part, so the panels show the training sentences. The models have "
     "learned those, and score far higher on them than they would on new text."
@@ -40,8 +40,8 @@ QUICK_MODELS: dict[str, dict[str, Any]] = {
     "Attentive + PAN-A": {"model": "attentive", "objective": "pan-a"},
 }
 PARAGRAPH = (
-    "Marie Curie left Warsaw in 1891 to study at the University of Paris. Her work on radium won "
-    "the Nobel Prize, and led to a treatment for cancer. Netflix is among the companies that have "
+    "Marie Curie left Warsaw in 1891 to study at the University of Paris. Her work won the "
+    "Nobel Prize, and led to a treatment for cancer. Netflix is among the companies that have "
     "shown her story, with Rosamund Pike in the leading role."
 )
 

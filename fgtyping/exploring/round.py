@@ -26,7 +26,7 @@ from ..datasets.split import Split
 from ..entity_typer import EntityTyper
 from ..inference.inputs import sentences_of
 
-# %% ../../nbs/exploring/round.ipynb #ea022127
+# %% ../../nbs/exploring/round.ipynb #74188424
 BATCH = 10  # texts that are suggested at a time
 HELD_OUT = 5  # one text in so many is kept for the curve
 
@@ -155,10 +155,12 @@ class Round:
             "ontology": first.predictor.ontology,
             "progress": False,
         }
+        is_raw = any(record["mentions"] is None for record in self._texts)
+        if not is_raw:  # the given mentions may not be all that there are
+            options["finds"] = "detector" if first.recipe.finds == "detector" else "before"
         start = first if first.predictor.mentions else None
         self.typer = EntityTyper(**options).fit(list(map(record_of, train)), start=start)
         scored = self._dev or Split.from_sentences(dev)
-        is_raw = any(record["mentions"] is None for record in self._texts)
         scores = {
             labels: typer.evaluate_end_to_end(scored)["micro_f1"]
             if is_raw

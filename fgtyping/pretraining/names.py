@@ -195,7 +195,7 @@ class Names:
                 side[:] = side if levels else -1
         return targets
 
-# %% ../../nbs/pretraining/names.ipynb #80c4cb74
+# %% ../../nbs/pretraining/names.ipynb #28c5ac45
 def ranking_loss(logits: Tensor, targets: Tensor, offered: Tensor) -> Tensor:
     """`[mention]`, from `[mention, name]` logits and targets, and each name's chance."""
 
@@ -213,4 +213,4 @@ def ranking_loss(logits: Tensor, targets: Tensor, offered: Tensor) -> Tensor:
         each = torch.nn.functional.softplus(beaten.log() - logits)
         losses = losses + (each * own).sum(1) / (own.sum(1) + 1e-9)
         levels = levels + own.any(1)
-    return losses / levels.clamp(min=1) + rivals[:, 0].log()
+    return torch.add(losses / levels.clamp(min=1), rivals[:, 0].log())
