@@ -36,5 +36,5 @@ def _fitted(name: str, typer: EntityTyper, data: Dataset) -> EntityTyper:
 
 
 def default_typer(dataset: str, seed: int) -> EntityTyper:
-    """`EntityTyper(seed=seed)`, trained on `dataset`."""
-    return _fitted(f"{dataset}-{seed}", EntityTyper(seed=seed), load_dataset(dataset))
+    """The default model, trained on `dataset` from the plain encoder."""
+    return _fitted(f"{dataset}-{seed}", EntityTyper(seed=seed, general=False), load_dataset(dataset))
