@@ -37,4 +37,6 @@ def _fitted(name: str, typer: EntityTyper, data: Dataset) -> EntityTyper:
 
 def default_typer(dataset: str, seed: int) -> EntityTyper:
     """The default model, trained on `dataset` from the plain encoder."""
-    return _fitted(f"{dataset}-{seed}", EntityTyper(seed=seed, general=False), load_dataset(dataset))
+    return _fitted(
+        f"{dataset}-{seed}", EntityTyper(seed=seed, general=False), load_dataset(dataset)
+    )
