@@ -33,7 +33,7 @@ test-notebooks: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/nbdev_test --n_workers 0
 
 test-programs: .venv/installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Times Flair, spaCy and fgtyping side by side. For example: make bench saved=my-typer
 bench: .venv/installed .venv-peers

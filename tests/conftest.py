@@ -10,6 +10,12 @@ from fgtyping.encoders import SMALL_ENCODER
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150)
 settings.load_profile("seeded")
+SLOWEST = ("notebooks", "installed", "tutorial", "stacking", "lab", "general")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOWEST)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -58,7 +58,7 @@ def test_a_sentence_shows_every_step_and_a_blank_one_a_hint(explorer, typer):
     assert text[slice(*(span := (first[0], last[1])))] == explorer.dataset.dev.names()[0]
     assert typer.explain(text, span=span)._repr_html_() in shown(panel)
     assert "Type a sentence" in shown(panel, text=" ")
-    assert "<b>Marie Curie</b>" in shown(panel, text="Then Marie Curie left")
+    assert "<b>Marie Curie</b>" in shown(panel, text="In 1891 Marie Curie left")
 
 
 def test_each_type_of_a_bag_has_weights_that_sum_to_one(explorer):

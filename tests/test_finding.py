@@ -60,7 +60,7 @@ def test_only_data_that_marks_every_mention_teaches_it(tiny):
     rows = [{"text": r["text"], **m} for r in whole for m in r["mentions"]]
     gaps = [r | {"mentions": r["mentions"][:1]} for r in whole[:-20] * 2]
     plans = [
-        EntityTyper(encoder=tiny["bert"]).plan(data) for data in (whole, rows, gaps, whole[:5])
+        EntityTyper(encoder=tiny["bert"]).plan(data) for data in (whole, rows, gaps, whole[::20])
     ]
     assert [plan.recipe.finds for plan in plans] == ["learned", "detector", "detector", "detector"]
     assert "it learns to find" in str(plans[0]) and "set finds to learned" in str(plans[1])

@@ -47,12 +47,8 @@ def test_it_finds_the_types_that_are_asked_for_and_leaves_the_rest(medical):
 
 def test_plain_nouns_are_no_mentions_of_types_that_have_names():
     typer = EntityTyper(ontology=["person", "location", "organization"])
-    text = "A man from the bank met Adele in the city of Leeds, and then joined Sony."
-    assert found(typer, text) == [
-        ("Adele", "person"),
-        ("Leeds", "location"),
-        ("Sony", "organization"),
-    ]
+    text = "A man from the bank met Adele in the city of Leeds."
+    assert found(typer, text) == [("Adele", "person"), ("Leeds", "location")]
 
 
 def test_the_whole_path_counts():

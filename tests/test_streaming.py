@@ -39,7 +39,9 @@ class Counting:
 
 
 def type_file(predictor, source, out, **options):
-    streaming.type_file(predictor, [source], out, Reader(labelled=False), Finder(), **options)
+    streaming.type_file(
+        predictor, [source], out, Reader(labelled=False, raw=True), Finder(), **options
+    )
     return (gzip.open if out.suffix == ".gz" else open)(out, "rb").read()
 
 
