@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Labeller']
 
-# %% ../../nbs/exploring/labeller.ipynb #330da419
-from bisect import bisect_left, bisect_right
+# %% ../../nbs/exploring/labeller.ipynb #375db99d
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -17,14 +16,14 @@ import traitlets
 from ..base.errors import InputError
 from ..base.folders import PACKAGE, notebook_input
 from ..datasets.reading import ReadOptions, Source
-from ..datasets.sentences import Sentence, with_words
+from ..datasets.sentences import Sentence, with_words, word_range
 from ..datasets.type_lists import TypeList
 from ..entity_typer import EntityTyper
 from . import views
 from .panels import show_live
 from .round import Round
 
-# %% ../../nbs/exploring/labeller.ipynb #eabda24a
+# %% ../../nbs/exploring/labeller.ipynb #eb0a9345
 def _in_words(text: Sentence) -> dict[str, Any]:
     starts, ends = text.word_starts, text.word_ends
     words = [
@@ -32,7 +31,7 @@ def _in_words(text: Sentence) -> dict[str, Any]:
         for gap, a, b in zip([0, *ends], starts, ends, strict=False)
     ]
     mentions = [
-        {"first": bisect_right(ends, m.start), "end": bisect_left(starts, m.end)}
+        dict(zip(("first", "end"), word_range(text, m.start, m.end), strict=True))
         | {"label": ", ".join(m.types or ["no type"])}
         for m in text.mentions
     ]

@@ -16,7 +16,6 @@ from typing import Any, Unpack
 
 from ..base.destinations import claimed, replacing
 from ..base.errors import InputError
-from ..base.files import ending_of
 from ..base.folders import absolute
 from ..datasets.formats.records import json_line, record_of
 from ..datasets.loading import split_to_score
@@ -26,7 +25,7 @@ from ..datasets.split import Split
 from ..entity_typer import EntityTyper
 from ..inference.inputs import sentences_of
 
-# %% ../../nbs/exploring/round.ipynb #74188424
+# %% ../../nbs/exploring/round.ipynb #144d0343
 BATCH = 10  # texts that are suggested at a time
 HELD_OUT = 5  # one text in so many is kept for the curve
 
@@ -43,7 +42,7 @@ class Round:
         **reading: Unpack[ReadOptions],
     ) -> None:
         self.path, self.typer, self._first = absolute(out), typer, typer
-        if ending_of(self.path) != ".jsonl" or self.path.suffix == ".gz":
+        if self.path.suffix.lower() != ".jsonl":
             raise InputError(
                 f"The labels are JSON lines. End the name in .jsonl, not {self.path.name}."
             )

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['CHUNK', 'Detector', 'span_in', 'Finder']
 
-# %% ../../nbs/inference/detection.ipynb #179c5148
-from bisect import bisect_left, bisect_right
+# %% ../../nbs/inference/detection.ipynb #72cb56bf
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from ..base.hardware import fast_dtype
 from ..base.progress import announce
 from ..datasets.offsets import Span
 from ..datasets.prose import in_other_script, sentences_in
-from ..datasets.sentences import Mention, Sentence, span_fault
+from ..datasets.sentences import Mention, Sentence, span_fault, word_range
 from .scanning import scan
 from .tagging import DEFAULT_DETECTOR, tagged_spans, token_classifier
 from ..metrics import Floats
@@ -56,7 +55,7 @@ def _announce_other_scripts(texts: Sequence[Sentence]) -> None:
             "language, or train on it with an encoder such as FacebookAI/xlm-roberta-base."
         )
 
-# %% ../../nbs/inference/detection.ipynb #e1687b06
+# %% ../../nbs/inference/detection.ipynb #b6b2e9ef
 def span_in(content: str | Sequence[str], span: Any) -> Span:
     """`span` as two ints, if it is a usable span of these characters or tokens."""
     is_pair = isinstance(span, Sequence | np.ndarray) and len(span) == 2
@@ -72,7 +71,7 @@ def _placed(sentence: Sentence, start: int, end: int) -> Mention:
     if not sentence.word_starts:
         return Mention(start, end)
     starts, ends = sentence.word_starts, sentence.word_ends
-    first, last = bisect_right(ends, start), bisect_left(starts, end)
+    first, last = word_range(sentence, start, end)
     return Mention(starts[first], ends[last - 1], tokens=(first, last))
 
 

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['finding_examples', 'capitalised_types']
 
-# %% ../../nbs/training/marking.ipynb #671ef224
-from bisect import bisect_left, bisect_right
+# %% ../../nbs/training/marking.ipynb #37c951b2
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from ..datasets.offsets import Span
 from ..datasets.ontology import Ontology
 from ..datasets.prose import sentences_in
-from ..datasets.sentences import Mention, Sentence
+from ..datasets.sentences import Mention, Sentence, word_range
 from ..datasets.split import Split
 from ..encoders.batches import MAX_WORDS, Examples, Rows
 from ..encoders.passages import Marked
@@ -31,13 +31,13 @@ def _pieces(text: Sentence, spans: Sequence[Span]) -> Iterator[Span]:
             yield first, end
             first = end
 
-# %% ../../nbs/training/marking.ipynb #47dc96de
+# %% ../../nbs/training/marking.ipynb #4e926b93
 def finding_examples(split: Split) -> tuple[Split, Examples, Rows]:
     """`split` in pieces, their examples, and for each its row in `split.mentions` or else -1."""
     pieces, marked, origins, done = [], [], [], 0
     for text in split:
         starts, ends = text.word_starts, text.word_ends
-        spans = [(bisect_right(ends, m.start), bisect_left(starts, m.end)) for m in text.mentions]
+        spans = [word_range(text, m.start, m.end) for m in text.mentions]
         order = sorted(range(len(spans)), key=spans.__getitem__)
         firsts = [spans[n][0] for n in order]
         for first, end in _pieces(text, spans):

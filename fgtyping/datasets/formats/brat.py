@@ -25,13 +25,13 @@ def _mention(text: str, line: str) -> Mention:
         return Mention(0, 0, fault=f"{found[3]!r:.60} is discontinuous, and a mention is one span")
     return Mention(spans[0][0], spans[-1][1], [found[1]], quoted=found[3])
 
-# %% ../../../nbs/datasets/formats/brat.ipynb #2e67795b
+# %% ../../../nbs/datasets/formats/brat.ipynb #c3269bc7
 def brat_files(path: Path) -> list[Path]:
     """The `.ann` files that `path` stands for: itself, the one beside it, or those in it."""
     if path.is_dir():
         return sorted(path.glob("[!.]*.ann"))
     is_pair = path.suffix in (".ann", ".txt") and path.with_suffix(".ann").is_file()
-    return [path.with_suffix(".ann")] * is_pair if is_pair else []
+    return [path.with_suffix(".ann")] if is_pair else []
 
 
 def read_brat(path: Path) -> Iterator[Sentence]:

@@ -5,16 +5,15 @@
 # %% auto #0
 __all__ = ['tagged_mentions', 'read_conll', 'conll_lines', 'looks_like_conll']
 
-# %% ../../../nbs/datasets/formats/conll.ipynb #06ed0a3b
+# %% ../../../nbs/datasets/formats/conll.ipynb #e1b27728
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby, islice
 
 from ...base.errors import InputError
 from .parsing import Columns, Labelled, Lines, RowError, at, listed
-from ..sentences import Mention, Sentence, from_tokens, with_words
+from ..sentences import Mention, Sentence, from_tokens, with_words, word_range
 
 # %% ../../../nbs/datasets/formats/conll.ipynb #4e4cb69e
 _FEW_NERD = {
@@ -131,16 +130,13 @@ def read_conll(lines: Lines, columns: Columns) -> Iterator[Sentence]:
                 mentions = tagged_mentions([cells[tag].strip() for cells in rows.values()])
             yield from_tokens([cells[token] for cells in rows.values()], mentions, place=first)
 
-# %% ../../../nbs/datasets/formats/conll.ipynb #22ef4897
+# %% ../../../nbs/datasets/formats/conll.ipynb #d2050714
 def conll_lines(texts: Labelled) -> Iterator[str]:
     """A line for each word with its `B-`, `I-` or `O` tag, and a blank one after each text."""
     for text in map(with_words, texts):
         tags = ["O"] * len(text.word_starts)
         for mention in text.mentions:
-            first, last = (
-                bisect_right(text.word_ends, mention.start),
-                bisect_left(text.word_starts, mention.end),
-            )
+            first, last = word_range(text, mention.start, mention.end)
             label = ",".join(types := mention.types or ())
             if set(tags[first:last]) != {"O"} or (
                 "," in label and (len(types) < 2 or {t[0] for t in types} != {"/"})
