@@ -13,8 +13,9 @@ from fgtyping.datasets.sentences import Mention, Sentence, from_tokens
 from fgtyping.encoders import DEFAULT_ENCODER
 
 # Epochs and rows in a batch, for 100 sentences and for 2,000. A SpanMarker row has two markers for
-# every possible span, so its epochs take about ten times as long as Flair's.
+# every possible span, so its epochs take several times as long as Flair's.
 SCHEDULES = {"Flair": [(20, 4), (4, 16)], "SpanMarker": [(10, 2), (2, 4)]}
+WIDEST = 6  # words in a SpanMarker span
 
 
 def as_tokens(sentence: Sentence) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def main() -> None:
         widths = [end - first for row in rows for first, end, _ in row["mentions"]]
         words = [len(row["tokens"]) for row in rows]
         lengths = {
-            "entity_max_length": int(np.quantile(widths, 0.98)),
+            "entity_max_length": min(int(np.quantile(widths, 0.98)), WIDEST),
             "model_max_length": int(1.5 * np.quantile(words, 0.99)) + 8,
             "marker_max_length": 128 if np.median(words) > 20 else 64,
         }

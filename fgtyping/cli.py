@@ -331,7 +331,7 @@ def predict(
         min_score=min_score,
     )
 
-# %% ../nbs/cli.ipynb #1a33397c
+# %% ../nbs/cli.ipynb #dbd1d8f8
 @app.command()
 def audit(
     data: Data,
@@ -340,7 +340,9 @@ def audit(
     ] = None,
     top: Annotated[int, Option(min=1, help="How many labels to print.")] = 20,
     folds: int = 3,
-    model: Annotated[str, Option(help="dsam, attentive, or the slower span.")] = "dsam",
+    model: Annotated[
+        str | None, Option(help="Train dsam, attentive or span to judge, not the general typer.")
+    ] = None,
     encoder: EncoderName = None,
     epochs: Epochs = None,
     seed: int = 0,

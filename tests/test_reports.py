@@ -25,7 +25,7 @@ COMMITTED = [
     "noise/fewnerd",
     "sizes/fewnerd",
     "control/cues",
-    *(f"accuracy/{path.name}" for path in sorted(reports_folder().glob("accuracy/[!s]*"))),
+    *(f"{p.parent.name}/{p.name}" for p in sorted(reports_folder().glob("*accuracy/[!s]*"))),
 ]
 
 
@@ -36,7 +36,7 @@ def copied(name, tmp_path):
 @pytest.mark.parametrize("name", COMMITTED)
 def test_a_committed_report_is_what_its_records_give(name, tmp_path):
     folder = {other: copied(other, tmp_path) for other in COMMITTED}[name]  # they quote each other
-    DRAW[folder.parent.name](Study.load(folder))
+    DRAW[folder.parent.name.removeprefix("plain-")](Study.load(folder))
     for file in ("README.md", "results.csv", "scores.tex"):
         assert (folder / file).read_bytes() == (reports_folder() / name / file).read_bytes()
 

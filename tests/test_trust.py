@@ -87,3 +87,64 @@ def test_the_audit_prints_control_characters_as_text(run, tiny, tmp_path):
 def test_an_audit_needs_enough_names():
     with pytest.raises(InputError, match="3 folds and 1 name"):
         audit([{"text": "Oslo", "mention": "Oslo", "types": "/city"}])
+
+
+def test_by_default_the_general_typer_audits(spoiled):
+    table = pd.read_csv(spoiled[0])[:200]
+    first = audit(table)[:5]
+    assert set(first["text"]) == set(table["text"][::40])
+    assert (first["doubt"] > 0.5).all()
+
+
+PLACES = ["Oslo", "Lima", "Cairo", "Madrid", "Tokyo", "Nairobi", "Dublin", "Vienna", "Sydney"]
+PLACES += ["Toronto", "Lisbon", "Seoul"]
+PEOPLE = ["Ibsen", "Darwin", "Mozart", "Lincoln", "Picasso", "Gandhi", "Tolstoy", "Einstein"]
+PEOPLE += ["Chaplin", "Newton"]
+
+
+def rows(names, label):
+    return [{"text": f"We spoke of {n} today.", "mention": n, "types": label} for n in names]
+
+
+def answers(typer, names):
+    return [m.type for m in typer.predict(rows(names, []))]
+
+
+def test_wrong_labels_are_outvoted_and_a_type_with_no_example_still_works(capsys):
+    train = rows(PLACES[:8] + PEOPLE[:3], "city") + rows(PEOPLE[3:] + PLACES[8:10], "person")
+    typer = EntityTyper(ontology=["city", "person", "disease"], epochs=2, device="cpu").fit(train)
+    assert "seem to be no better than guesses" in capsys.readouterr().err
+    # A quarter are wrong, which is what guessing half of them would give.
+    assert typer.predictor.curve[-1]["trust"] == pytest.approx(0.5, abs=0.1)
+    assert answers(typer, ["Ibsen", "Toronto", "malaria"]) == ["person", "city", "disease"]
+
+
+def test_labels_stay_in_charge_where_the_names_say_nothing():
+    train = rows(PLACES[:8], "T1") + rows(PEOPLE[:8], "T2")
+    typer = EntityTyper(epochs=2, progress=False, device="cpu").fit(train)
+    assert typer.predictor.curve[-1]["trust"] > 0.95
+    assert answers(typer, ["Seoul", "Newton"]) == ["T1", "T2"]
+
+
+def test_a_low_rank_typer_is_stored_like_any_other(sample, tiny, tmp_path):
+    options = {"encoder": tiny["roberta"], "epochs": 1, "device": "cpu"}
+    before = EntityTyper(ontology=sample.ontology, encoder=tiny["roberta"]).fit()
+    typer = EntityTyper(rank=2, encoder_rate=0.05, **options).fit(sample.dev)
+    old, new = (t.fitted.encoder.model.encoder.layer[0].output.dense for t in (before, typer))
+    sizes = torch.linalg.svdvals(new.weight.float() - old.weight.float())
+    assert sizes[2] < 0.05 * sizes[0]
+    typer.save(tmp_path)
+    assert EntityTyper.load(tmp_path, device="cpu").score(sample.test) == typer.score(sample.test)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rank": -1}, "rank must be"),
+        ({"rank": 2, "model": "dsam"}, "needs an encoder that is trained"),
+        ({"doubts": True}, "only from the general typer"),
+    ],
+)
+def test_rank_and_doubts_are_refused_where_they_cannot_work(sample, tiny, options, message):
+    with pytest.raises(InputError, match=message):
+        EntityTyper(encoder=tiny["roberta"], **options).plan(sample.dev)

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['plan_accuracy']
 
-# %% ../../nbs/experiments/accuracy.ipynb #c0eef63c
+# %% ../../nbs/experiments/accuracy.ipynb #959af010
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from .settings import Settings
 from .study import Filing, Plan
 from ..inference.saved import claimed_for_typer
 
-# %% ../../nbs/experiments/accuracy.ipynb #91b4ccca
+# %% ../../nbs/experiments/accuracy.ipynb #1c81e65c
 def _save_as(prefix: str, typer: EntityTyper, train: Split) -> None:
     typer.save(f"{prefix}-{typer.recipe.seed}")
 
@@ -25,13 +26,19 @@ def _save_as(prefix: str, typer: EntityTyper, train: Split) -> None:
 def plan_accuracy(
     settings: Settings, dataset: Dataset, save: str = "", general: bool = True
 ) -> Plan:
-    """The default model under each seed. With `save`, each typer is stored in that folder."""
+    """The default model under each seed. With `save`, each typer is stored in that folder.
+
+    The `general` typer is given all the corpus's types, since it can answer from a name alone.
+    """
     if settings.preset != "default":
         raise InputError("The default model is in neither paper. Leave preset out.")
     for seed in range(settings.seed_count) if save else ():
         with claimed_for_typer(Path(save, f"{dataset.name}-{seed}").expanduser()):
             pass  # a folder that cannot take its typer is refused before any training
     probe = partial(_save_as, str(Path(save, dataset.name))) if save else None
-    filing = Filing("accuracy", groups={"accuracy": ["The default"]})
-    options = {"model": "span", "general": None if general else False}
+    filing = Filing(
+        "accuracy" if general else "plain-accuracy", groups={"accuracy": ["The default"]}
+    )
+    whole = {"train": replace(dataset.train, ontology=dataset.ontology)}
+    options = {"model": "span"} | (whole if general else {"general": False})
     return settings.plan(dataset, {"The default": options}, filing, probe)

@@ -117,7 +117,7 @@ def _majority(run: "Run") -> Record:
     scored = Evaluation(test, tree, np.ones((len(test.mentions), len(tree))))
     return _test_scores(run, scored, "threshold", dict.fromkeys(DECODERS, 0.5))
 
-# %% ../../nbs/experiments/runs.ipynb #9e41365d
+# %% ../../nbs/experiments/runs.ipynb #6078eda0
 Probe = Callable[[EntityTyper, Split], Any]
 
 
@@ -143,7 +143,8 @@ def _settings(recipe: Recipe) -> Record:
 
 def _calibration(fitted: Fitted, scored: Evaluation) -> Record:
     after, marks = scored.probabilities(), (scored.gold, fitted.predicted(scored))
-    errors = {"before": fitted.calibration.undo(after), "after": after}
+    rivals = scored.tree if fitted.recipe.objective_class.competes else None
+    errors = {"before": fitted.calibration.undo(after, rivals), "after": after}
     return fitted.calibration._asdict() | {
         k: calibration_error(*marks, p) for k, p in errors.items()
     }
@@ -204,7 +205,12 @@ class Run:
             "curve": [
                 {k: round(point[k], 5) for k in ("epoch", "loss", *HEADLINE)} for point in curve
             ],
-            "best_epoch": best_epoch(curve),
+            "best_epoch": len(curve) if recipe.keeps_last else best_epoch(curve),
+            **{
+                name: round(curve[-1][name], 3)
+                for name in ("trust", "kept_share")
+                if recipe.anchored
+            },
             "mean_steps": steps,
             "overlap": _overlap(fitted, self.dev) if steps > 1 else 0.0,
             "calibration": _calibration(fitted, scored),

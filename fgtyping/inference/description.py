@@ -21,8 +21,8 @@ from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from ..scoring.calibration import Calibration
 from ..scoring.evaluation import best_epoch
 
-# %% ../../nbs/inference/description.ipynb #8b336b60
-FORMAT_VERSION = 4
+# %% ../../nbs/inference/description.ipynb #378d3755
+FORMAT_VERSION = 5
 DESCRIPTION = "typer.json"
 Description = dict[str, Any]
 _PLAIN = (
@@ -78,7 +78,7 @@ def facts_in(saved: Description, model: ModelConfig | None = None) -> dict[str, 
         "calibration": Calibration(*saved["calibration"]),
     }
 
-# %% ../../nbs/inference/description.ipynb #ab904e33
+# %% ../../nbs/inference/description.ipynb #b0c5d201
 def _from_version_1(saved: Description) -> Description:
     config = saved["config"]
     if saved["model"] == "span":
@@ -112,6 +112,12 @@ def _from_version_3(saved: Description) -> Description:
     return saved | {"recipe": recipe | added, "other_scripts": False, "capitalised": []}
 
 
+def _from_version_4(saved: Description) -> Description:
+    recipe = saved["recipe"]
+    added = {"rank": 0, "doubts": False, "automatic": [*recipe["automatic"], "rank", "doubts"]}
+    return saved | {"recipe": recipe | added}
+
+
 def read_description(folder: Path) -> Description:
     """A saved typer's `typer.json`, in the current version."""
     try:
@@ -119,7 +125,8 @@ def read_description(folder: Path) -> Description:
         found = saved["format_version"]
         if found <= FORMAT_VERSION:
             generation_names(saved["generation"])
-            for migrate in (_from_version_1, _from_version_2, _from_version_3)[found - 1 :]:
+            migrations = _from_version_1, _from_version_2, _from_version_3, _from_version_4
+            for migrate in migrations[found - 1 :]:
                 saved = migrate(saved)
             return saved
     except (OSError, ValueError, KeyError, TypeError) as error:

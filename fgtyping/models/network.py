@@ -56,7 +56,7 @@ def feed_of(
         cache.fill(*examples.passages())
         yield Feed(examples, cache, device)
 
-# %% ../../nbs/models/network.ipynb #83a459a0
+# %% ../../nbs/models/network.ipynb #fc5f2b92
 Input = TypeVar("Input", Batch, Placed)
 WordWeights = list[list[float | None]]  # [step][word], None outside the step's segment
 
@@ -131,10 +131,13 @@ class Network(nn.Module, ABC, Generic[Input]):
             loss: Tensor = self.objective(self.read(batch), targets, shares)
         return loss
 
-    def for_each_type(self, feed: Feed, value: Callable[[Reading], Tensor]) -> Floats:
-        """`value` of every mention in `feed`, as `[mention, type]`, with dropout off."""
+    def for_each_type(
+        self, feed: Feed, value: Callable[[Reading], Tensor], width: int = 0
+    ) -> Floats:
+        """`value` of every mention in `feed`, as `[mention, type or width]`, with dropout off."""
         self.eval()
-        values = np.empty((len(feed.examples), self.objective.head.out_features), dtype=np.float32)
+        shape = len(feed.examples), width or self.objective.head.out_features
+        values = np.empty(shape, dtype=np.float32)
 
         def fill(rows: Rows) -> None:
             with torch.no_grad(), fast_precision(feed.device):

@@ -173,7 +173,7 @@ class Choice(_AlongPaths):
         chances = reading.mean_over_steps(self.chances(self.logits(reading.states)))
         return self.from_below(chances, "sum").clamp(max=1)
 
-# %% ../../nbs/models/objectives.ipynb #a49098d1
+# %% ../../nbs/models/objectives.ipynb #40992457
 class OpenChoice(Choice):
     """A softmax over the types and no type."""
 
@@ -184,3 +184,11 @@ class OpenChoice(Choice):
 
     def chances(self, logits: Tensor) -> Tensor:
         return functional.pad(logits, (0, 1)).softmax(-1)[..., :-1]
+
+    def step_losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        levels = (self.paths < len(self.paths)).sum(1, keepdim=True)
+        parents = functional.pad(self.paths, (1, 0), value=len(self.paths)).gather(1, levels - 1)
+        totals = functional.pad(targets, (0, 1), value=1)  # the root's comes last
+        own = totals.index_add(-1, parents[:, 0], targets, alpha=-1).clamp(min=0)
+        wanted = functional.normalize(own, p=1, dim=-1) * (targets[..., :1] >= 0)
+        return -wanted * functional.pad(logits, (0, 1)).log_softmax(-1)

@@ -23,7 +23,7 @@ from fgtyping.reports.sections import (
     training_section,
 )
 
-# %% ../../nbs/reports/accuracy.ipynb #f2497277
+# %% ../../nbs/reports/accuracy.ipynb #0440247e
 def _scores(study: Study) -> list[Cells]:
     model = study.facts["baseline"]
     runs = study.runs[model]
@@ -39,12 +39,17 @@ def _scores(study: Study) -> list[Cells]:
 
 
 def _findings(study: Study) -> list[str]:
+    runs = study.runs[study.facts["baseline"]]
+    kept, trust = (fmean(run.get(name, 1) for run in runs) for name in ("kept_share", "trust"))
+    doubted = f"It trusts the labels of {trust:.0%} of the training mentions. " * (trust < 1)
+    anchoring = f"{doubted}It keeps {kept:.0%} of the change that training made to its weights."
     own, other = ({k: str(v).strip("*") for k, v in row.items()} for row in _scores(study))
     return [
         "It scores {Strict} strict, {Macro-F1} macro-F1 and {Micro-F1} micro-F1.".format_map(own),
         "With {Decoding} decoding it would score {Strict}, {Macro-F1} and {Micro-F1}.".format_map(
             other
         ),
+        *[anchoring] * (kept < 1),
     ]
 
 
@@ -63,7 +68,9 @@ def _calibration(document: Document, study: Study) -> None:
 
 def accuracy_report(study: Study) -> Document:
     """Write the report into the study's folder, and return it."""
-    document, model = begin(study, "The default model"), study.facts["baseline"]
+    model = study.facts["baseline"]
+    is_general = study.runs[model][0]["config"]["model"].get("general")
+    document = begin(study, "The default model" + " without the general typer" * (not is_general))
     document.heading("Findings")
     document.bullets(_findings(study))
     document.heading("Measured")

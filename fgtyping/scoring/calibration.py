@@ -5,15 +5,17 @@
 # %% auto #0
 __all__ = ['Calibration', 'calibration_error']
 
-# %% ../../nbs/scoring/calibration.ipynb #15565a43
+# %% ../../nbs/scoring/calibration.ipynb #087ae198
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
+from ..datasets.ontology import Ontology
 from ..metrics import Floats, Marks
 
-# %% ../../nbs/scoring/calibration.ipynb #20fb55d6
+# %% ../../nbs/scoring/calibration.ipynb #f3086e80
 def _log_odds(probabilities: Floats) -> Floats:
     odds: Floats = logit(probabilities.clip(1e-7, 1 - 1e-7))
     return odds
@@ -38,16 +40,35 @@ class Calibration(NamedTuple):
         scale, shift = found.coef_.item(), found.intercept_.item()
         return cls(scale, shift) if scale > 0 else cls()
 
-    def apply(self, probabilities: Floats) -> Floats:
-        """The calibrated probabilities."""
+    @classmethod
+    def tempered(
+        cls, gold: Marks, probabilities: Floats, tree: Ontology, least: float = 0.25
+    ) -> Self:
+        """The best scale from `least` up, where the types of `tree` share a softmax."""
+
+        def loss(scale: float) -> float:
+            odds = _log_odds(cls(scale).apply(probabilities, tree))
+            return float(np.logaddexp(0, np.where(gold, -odds, odds)).sum())
+
+        return cls(float(minimize_scalar(loss, bounds=(least, 4), options={"xatol": 0.01}).x))
+
+    def apply(self, probabilities: Floats, tree: Ontology | None = None) -> Floats:
+        """The calibrated probabilities. The types of a `tree` share a softmax with no type."""
         if self == (1, 0):
             return probabilities
-        calibrated: Floats = expit(self.scale * _log_odds(probabilities) + self.shift)
-        return calibrated
+        if tree is None:
+            calibrated: Floats = expit(self.scale * _log_odds(probabilities) + self.shift)
+            return calibrated
+        own = probabilities.copy()
+        for parent, child in tree.edges:
+            own[:, parent] -= probabilities[:, child]
+        own = np.column_stack([own, 1 - own.sum(1)]).clip(min=0) ** self.scale
+        calibrated = (own[:, :-1] / own.sum(1, keepdims=True) @ tree.paths).clip(max=1)
+        return np.asarray(calibrated, probabilities.dtype)
 
-    def undo(self, probabilities: Floats) -> Floats:
+    def undo(self, probabilities: Floats, tree: Ontology | None = None) -> Floats:
         """The probabilities that `apply` would turn into these."""
-        return Calibration(1 / self.scale, -self.shift / self.scale).apply(probabilities)
+        return Calibration(1 / self.scale, -self.shift / self.scale).apply(probabilities, tree)
 
 # %% ../../nbs/scoring/calibration.ipynb #160c9e24
 def calibration_error(gold: Marks, predicted: Marks, probabilities: Floats) -> float:

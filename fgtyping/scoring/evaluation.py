@@ -18,7 +18,7 @@ from ..datasets.split import Split
 from ..metrics import THRESHOLDS, Floats, Marks, score_marks
 from .decoding import DECODERS, decode
 
-# %% ../../nbs/scoring/evaluation.ipynb #f0d63c51
+# %% ../../nbs/scoring/evaluation.ipynb #b469f240
 LEAST_DEV = 100  # mentions
 _MIDDLE_FIRST = sorted(map(float, THRESHOLDS), key=lambda threshold: abs(threshold - 0.5))
 
@@ -79,10 +79,13 @@ class Evaluation:
 
         return max(_MIDDLE_FIRST, key=micro_f1)
 
-    def best_threshold(self, decoding: str, *, averaged: bool = False) -> float:
+    def best_threshold(
+        self, decoding: str, *, averaged: bool = False, strict: bool = False
+    ) -> float:
         """The threshold with the highest macro-F1, and among equals the nearest to 0.5.
 
-        If `averaged`, it is the mean of all thresholds by merit.
+        If `averaged`, it is the mean of all thresholds by merit. If `strict`, strict accuracy
+        counts as much as macro-F1.
         """
         at = DECODERS[decoding](self._probabilities, self._known)
         # Unknown types only add to the size of a gold set, so they can share the last columns.
@@ -90,10 +93,10 @@ class Evaluation:
         missed = np.arange(unknown.max(initial=0)) < unknown
         gold = np.hstack([self.gold[:, self._columns], missed])
 
-        def macro_f1(threshold: float) -> float:
-            predicted = np.hstack([at(threshold), np.zeros_like(missed)])
-            return score_marks(gold, predicted)["macro_f1"]
+        def merit(threshold: float) -> float:
+            scores = score_marks(gold, np.hstack([at(threshold), np.zeros_like(missed)]))
+            return scores["macro_f1"] + strict * scores["strict"]
 
         if averaged:
-            return float(by_merit([*map(macro_f1, _MIDDLE_FIRST)]) @ _MIDDLE_FIRST)
-        return max(_MIDDLE_FIRST, key=macro_f1)
+            return float(by_merit([*map(merit, _MIDDLE_FIRST)]) @ _MIDDLE_FIRST)
+        return max(_MIDDLE_FIRST, key=merit)

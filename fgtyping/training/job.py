@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['training_data', 'require_contrast', 'Job', 'prepare']
 
-# %% ../../nbs/training/job.ipynb #927e9753
+# %% ../../nbs/training/job.ipynb #3ae5f27c
 import hashlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -28,13 +28,14 @@ from ..encoders.batches import Examples, Rows
 from ..encoders.passages import weights_hash
 from ..metrics import Floats, score_marks
 from ..models.general import general_weights
+from ..models.low_rank import low_rank
 from ..models.network import Feed, Network, feed_of
 from ..models.predictor import Fitted
 from ..models.recipe import Recipe
-from ..scoring.calibration import Calibration
-from ..scoring.decoding import DECODERS
 from ..scoring.evaluation import LEAST_DEV, Evaluation, best_epoch
+from .anchoring import anchored, held_still
 from .checkpoints import Checkpoint
+from .keeping import Change, kept_for_trust, kept_for_unseen
 from .keys import key_of
 from .loop import run_epochs
 from .marking import capitalised_types, finding_examples
@@ -42,6 +43,8 @@ from .options import Asked
 from .origin import Origin, first_network, name_lift, origin_of
 from .planning import choose_recipe, facts_of
 from .tracking import Log
+from .trust import TRUSTED
+from .tuning import tuned_on_dev
 
 # %% ../../nbs/training/job.ipynb #b6f87ab3
 def training_data(source: Source, **options: Any) -> Dataset:
@@ -67,20 +70,13 @@ def require_contrast(train: Split, given: Ontology | None) -> None:
             raise InputError(fault)
         announce(fault)
 
-# %% ../../nbs/training/job.ipynb #13808617
-def _tuned_on_dev(fitted: Fitted, dev: Split, probabilities: Floats, *, calibrate: bool) -> Fitted:
-    recipe, head = fitted.recipe, fitted.network.objective.head
-    scored, calibration = Evaluation(dev, fitted.ontology, probabilities), Calibration()
-    if calibrate and not (recipe.model.as_published or recipe.objective_class.competes):
-        calibration = Calibration.fitted(scored.gold, scored.probabilities())
-        head.weight.data.mul_(calibration.scale)
-        head.bias.data.mul_(calibration.scale).add_(calibration.shift)
-        scored = Evaluation(dev, fitted.ontology, calibration.apply(probabilities))
-    thresholds = {name: scored.best_threshold(name, averaged=recipe.averages) for name in DECODERS}
-    least = recipe.abstains and scored.best_min_score(recipe.decoding, thresholds[recipe.decoding])
-    return replace(fitted, calibration=calibration, thresholds=thresholds, min_score=float(least))
+# %% ../../nbs/training/job.ipynb #85657ae2
+_DISTRUST = (
+    "About {:.0%} of the labels seem to be no better than guesses, so they count for less. "
+    "`fgtyping audit` lists them. If the labels are right, set doubts to false."
+)
 
-# %% ../../nbs/training/job.ipynb #a2242da7
+
 @dataclass(frozen=True)
 class Job:
     """A recipe with its data. `targets` are `[mention, type]` probabilities in place of labels."""
@@ -124,6 +120,8 @@ class Job:
         choice = (
             "weigh the epochs and the thresholds"
             if recipe.averages
+            else "choose how much of the change is kept, and the threshold"
+            if recipe.anchored and recipe.finds != "learned"
             else "choose the threshold"
             if recipe.keeps_last
             else "choose the epoch and the threshold"
@@ -208,7 +206,30 @@ class Job:
             fitted = replace(fitted, capitalised=capitalised_types(self.train, self.tree))
         if not self.dev_chooses:
             return fitted
-        return _tuned_on_dev(fitted, self.dev, on_dev, calibrate=self.targets is None)
+        return tuned_on_dev(fitted, self.dev, on_dev, calibrate=self.targets is None)
+
+    def _anchored(
+        self, network: Network[Any], feed: Feed, training: ExitStack
+    ) -> tuple["Job", float]:
+        """The job with the anchor's targets, and the trust in its labels."""
+        if not self.recipe.anchored:
+            return self, 1.0
+        anchor = anchored(
+            network, feed, self.train, self.tree, self._labels, doubts=self.recipe.doubts
+        )
+        training.enter_context(held_still(network.objective.head, anchor.seen))
+        if anchor.trust < TRUSTED:
+            announce(_DISTRUST.format(1 - anchor.trust))
+        return replace(self, targets=anchor.targets), anchor.trust
+
+    def _keep(
+        self, change: Change, trust: float, score_dev: Callable[[], dict[str, float]]
+    ) -> None:
+        most = min(self.recipe.kept_share, kept_for_trust(trust))
+        if self.recipe.anchored and self.dev_chooses and self.recipe.finds != "learned":
+            change.keep_best(most, lambda: score_dev()["macro_f1"])
+        else:
+            change.keep(most)
 
     def run(
         self,
@@ -230,30 +251,35 @@ class Job:
 
         with self.feed(self.train) as feed, self.feed(self.dev) as dev_feed:
             network = self.untrained(feed)
-            split, examples, targets = self._lessons(feed.examples)
-            sampler = network.objective.sampler(
-                split, examples, recipe.batch_size, whole_passages=recipe.fine_tune
-            )
-            feed = feed._replace(examples=examples)
-            curve = run_epochs(
-                network,
-                feed,
-                targets,
-                sampler,
-                recipe,
-                score_dev,
-                checkpoint,
-                progress=progress,
-                log=log,
-            )
+            with low_rank(network.pretrained, recipe.rank), ExitStack() as training:
+                job, trust = self._anchored(network, feed, training)
+                split, examples, targets = job._lessons(feed.examples)
+                sampler = network.objective.sampler(
+                    split, examples, recipe.batch_size, whole_passages=recipe.fine_tune
+                )
+                change = Change(network) if recipe.anchored or recipe.kept_share < 1 else None
+                curve = run_epochs(
+                    network,
+                    feed._replace(examples=examples),
+                    targets,
+                    sampler,
+                    recipe,
+                    score_dev,
+                    checkpoint,
+                    progress=progress,
+                    log=log,
+                )
+                if change:
+                    self._keep(change, trust, score_dev)
+                    curve[-1] |= {"trust": trust, "kept_share": change.kept}
             self.origin.encoder.settle(self.origin.device)
             # A resumed run scores again too, so that it ends exactly as one that was not stopped.
-            mixed = recipe.averages or recipe.kept_share < 1
+            mixed = recipe.averages or change or recipe.rank
             if self.dev_chooses and (checkpoint or mixed or best_epoch(curve) < len(curve)):
                 score_dev()
         return self.finished(network, curve, on_dev)
 
-# %% ../../nbs/training/job.ipynb #a720f698
+# %% ../../nbs/training/job.ipynb #27349765
 def _ontology_for(train: Split, given: Ontology | None) -> Ontology:
     if given is None:
         return Ontology(train.types)
@@ -278,10 +304,9 @@ def prepare(
     """The job that `asked` comes to on these splits, anew or from the typer `start`."""
     tree, origin = _ontology_for(train, ontology or train.ontology), origin_of(asked, device, start)
     facts, lift = facts_of(train, len(dev.mentions)), partial(name_lift, origin, tree, train)
+    facts = replace(facts, can_find=origin.finds, most_kept=kept_for_unseen(tree, train.types))
     return Job(
-        choose_recipe(
-            origin.asked, replace(facts, can_find=origin.finds), origin.encoder.size, lift
-        ),
+        choose_recipe(origin.asked, facts, origin.encoder.size, lift),
         origin,
         tree,
         train,

@@ -55,7 +55,7 @@ def share_of(bags: Rows, process: int, processes: int) -> tuple[slice, int]:
     start, end = bags.searchsorted([first, last] if last > first else [0, 1])
     return slice(start, end), processes * int(last > first)
 
-# %% ../../nbs/training/loop.ipynb #2de6bc43
+# %% ../../nbs/training/loop.ipynb #86f1393d
 @contextmanager
 def at_means(weights: dict[str, Tensor], sums: dict[str, Tensor], steps: int) -> Iterator[None]:
     """A context in which `weights` hold their means over an epoch. It sets `sums` back to zero."""
@@ -114,7 +114,6 @@ def run_epochs(
     prepared, optimizer = accelerator.prepare(network, _adamw(network, recipe))
     trainable = {name: p for name, p in network.named_parameters() if p.requires_grad}
     state, shuffle = TrainingState(dict(trainable), optimizer), np.random.default_rng(recipe.seed)
-    first = {n: w.detach().clone() for n, w in trainable.items() if recipe.kept_share < 1}
     state.sums = {n: torch.zeros_like(w) for n, w in trainable.items() if recipe.averages}
     if checkpoint:
         checkpoint.resume(state)
@@ -158,6 +157,4 @@ def run_epochs(
     if checkpoint:
         checkpoint.finish(state)
     state.set_weights(state.best)
-    for name, before in first.items():
-        trainable[name].data.lerp_(before, 1 - recipe.kept_share)
     return state.curve

@@ -18,7 +18,7 @@ from ..mention_model import ModelConfig
 from ..models.recipe import FINDING, FITTED_NUMBERS, MODELS, OBJECTIVES, Recipe, model_name
 from ..scoring.decoding import DECODERS
 
-# %% ../../nbs/training/options.ipynb #fc5a41a7
+# %% ../../nbs/training/options.ipynb #480b299f
 class TrainingOptions(TypedDict, total=False):
     """The settings that every typer has. One that is left out is fitted to the data."""
 
@@ -44,6 +44,10 @@ class TrainingOptions(TypedDict, total=False):
     """The peak rate of the pretrained layers."""
     weight_decay: float
     """AdamW's, 0.1 by default."""
+    rank: int | None
+    """The rank of the change to each of the encoder's matrices. 0 trains them whole."""
+    doubts: bool | None
+    """Whether a label counts only as far as the general typer and the other labels bear it out."""
     kept_share: float | None
     """How much of the change that training makes to the weights is kept."""
     seed: int
@@ -86,7 +90,7 @@ class Options(TrainingOptions, total=False):
     keep_mention: float
     """Attentive model: the share of the mention's vector that dropout keeps."""
 
-# %% ../../nbs/training/options.ipynb #0c5a703a
+# %% ../../nbs/training/options.ipynb #1857d3b4
 Asked = dict[str, Any]
 _SETTINGS = [setting.name for setting in fields(Recipe) if setting.compare]
 
@@ -100,9 +104,11 @@ def _require_values(asked: Asked) -> None:
     require_choice("finds", asked.get("finds", "auto"), ["auto", *FINDING])
     require_counts(**among("epochs", "batch_size"))
     require_shares(**among("learning_rate", "encoder_rate", "kept_share"))
-    for name, value in among("fine_tune", "tune_embeddings", "abstains").items():
+    for name, value in among("fine_tune", "tune_embeddings", "abstains", "doubts").items():
         if value not in (True, False):
             raise InputError(f"{name} must be True or False, not {value!r}.")
+    if not (isinstance(rank := asked.get("rank", 0), Integral) and 0 <= int(rank) <= 1024):
+        raise InputError(f"rank must be a whole number from 0 to 1024, not {rank!r}.")
     seed, decay = asked.get("seed", 0), asked.get("weight_decay", 0)
     if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63 and decay >= 0):
         raise InputError("weight_decay and seed must be 0 or more, and seed whole and below 2**63.")

@@ -138,7 +138,7 @@ def _named_network(
         network.objective.scale_names()
     return network.to(origin.device)
 
-# %% ../../nbs/training/origin.ipynb #b8c24651
+# %% ../../nbs/training/origin.ipynb #c62f4bab
 def _spread(mentions: int, count: int) -> Rows:
     return np.linspace(0, mentions - 1, count, dtype=np.int64)
 
@@ -178,7 +178,8 @@ def first_network(
         prior,
         lambda: vector_sample(feed, recipe) if sample is None else sample,
     )
-    if (origin.start or recipe.model.is_general) and not network.objective.builds_on_names:
+    centred = recipe.anchored or network.objective.builds_on_names
+    if (origin.start or recipe.model.is_general) and not centred:
         _centre_biases(network, feed)
     return network
 

@@ -6,9 +6,10 @@
 __all__ = ['COMMON_SHARE', 'STRAYS', 'FEW_MENTIONS', 'FEW_DEV', 'TELLING_NAMES', 'NAMES_EPOCHS', 'NAMES_KEPT', 'LEAST_NAMES',
            'LEAST_TERMS', 'MOSTLY_NAMES', 'TUNED_EPOCHS', 'FROZEN_EPOCHS', 'TUNED_BATCH', 'FROZEN_BATCH',
            'ENCODER_RATE', 'BY_SIZE', 'BY_WIDTH', 'USUAL_MENTIONS', 'USUAL_WIDTH', 'USUAL_TYPES', 'WEIGHT_DECAY',
-           'FINDING_EPOCHS', 'Facts', 'facts_of', 'names_objective', 'Scaled', 'choose_recipe']
+           'FINDING_EPOCHS', 'RANK', 'LOW_RANK_RATE', 'Facts', 'facts_of', 'decoding_for', 'names_objective', 'Scaled',
+           'choose_recipe']
 
-# %% ../../nbs/training/planning.ipynb #2d0b6a5d
+# %% ../../nbs/training/planning.ipynb #adb13a48
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -21,11 +22,11 @@ from ..datasets.ontology import Ontology
 from ..datasets.prose import in_other_script
 from ..datasets.split import Split
 from ..mention_model import ModelConfig
-from ..models.recipe import OBJECTIVES, Recipe
+from ..models.recipe import OBJECTIVES, Recipe, is_anchored
 from ..scoring.evaluation import LEAST_DEV
 from .options import Asked
 
-# %% ../../nbs/training/planning.ipynb #dec96192
+# %% ../../nbs/training/planning.ipynb #67d864b3
 @dataclass(frozen=True, kw_only=True)
 class Facts:
     """What the choice of a recipe goes by. The first four count training mentions."""
@@ -41,6 +42,7 @@ class Facts:
     marks_all: bool = False  # whether it seems to mark every mention
     capitalised: float = 0  # the share of mentions that have a capital letter
     other_scripts: bool = False  # whether much of its text is not in the Latin script
+    most_kept: float = 1  # for the sake of the types that have no example
     can_find: bool = False  # whether what training starts from finds mentions
 
 
@@ -72,7 +74,7 @@ def _counted(train: Split) -> Facts:
         mixed=train.judged is not None,
     )
 
-# %% ../../nbs/training/planning.ipynb #48c02837
+# %% ../../nbs/training/planning.ipynb #17f7bd75
 COMMON_SHARE = 0.03
 STRAYS = 2  # rows
 
@@ -84,6 +86,12 @@ def _commonness(rows: int, facts: Facts) -> float:
 
 def _is_distant(model: ModelConfig, facts: Facts) -> bool:
     return facts.looks_distant or (facts.known_distant and model.as_published)
+
+
+def decoding_for(model: ModelConfig, facts: Facts) -> str:
+    """`threshold` if mentions seem truly to have several paths, or else `path`."""
+    several = _commonness(facts.several_paths, facts) >= 1 and not _is_distant(model, facts)
+    return "threshold" if several else "path"
 
 # %% ../../nbs/training/planning.ipynb #124c029f
 FEW_MENTIONS = (500, 950)  # reliance fades between these
@@ -135,7 +143,7 @@ def names_objective(model: ModelConfig) -> str:
     """The objective that a typer has when it is made from the types' names."""
     return "open" if model.is_general else "choice"
 
-# %% ../../nbs/training/planning.ipynb #9c868f7e
+# %% ../../nbs/training/planning.ipynb #52de7783
 class Scaled(NamedTuple):
     """A number that follows the data, between two bounds."""
 
@@ -155,9 +163,12 @@ BY_SIZE, BY_WIDTH = Scaled(1, 2 / 3, 5 / 3), Scaled(1, 0, 10)
 USUAL_MENTIONS, USUAL_WIDTH, USUAL_TYPES = 2500, 768, 100
 WEIGHT_DECAY = 0.1
 FINDING_EPOCHS = 2  # times as many, when finding is learned
+RANK, LOW_RANK_RATE = 32, 10  # such changes take this many times the usual rate
 
 
-def _schedule(asked: Asked, facts: Facts, width: int, epoch_share: float) -> dict[str, Any]:
+def _schedule(
+    asked: Asked, facts: Facts, width: int, epoch_share: float, rank: int
+) -> dict[str, Any]:
     tunes, count = asked["fine_tune"], max(facts.mentions, 1)
     by_types = max(facts.types / USUAL_TYPES, 1) ** 0.15
     by_size, by_width = (
@@ -169,7 +180,7 @@ def _schedule(asked: Asked, facts: Facts, width: int, epoch_share: float) -> dic
         "epochs": round(epochs if tunes else FROZEN_EPOCHS.at(epoch_share / count**0.5)),
         "batch_size": round(TUNED_BATCH.at(count**0.5)) if tunes else FROZEN_BATCH,
         "learning_rate": asked["model"].head_rate(by_width / by_types**2),
-        "encoder_rate": ENCODER_RATE * by_size * by_width,
+        "encoder_rate": ENCODER_RATE * by_size * by_width * (LOW_RANK_RATE if rank else 1),
     }
 
 
@@ -183,12 +194,21 @@ def choose_recipe(
     model, reliance = asked["model"], _reliance(asked, facts, name_lift)
     if facts.mixed and asked.get("objective", "plain") != "plain":
         raise InputError("Mixed corpora train with the plain objective. Leave objective out.")
-    several = _commonness(facts.several_paths, facts) >= 1 and not _is_distant(model, facts)
-    decoding = asked.get("decoding", "threshold" if several else "path")
+    decoding = asked.get("decoding", decoding_for(model, facts))
     as_labelled = facts.mixed or model.as_published or decoding == "threshold"
+    by_names = reliance or (model.is_general and not as_labelled)
     objective = asked.get(
-        "objective", names_objective(model) if reliance else "plain" if as_labelled else "partial"
+        "objective", names_objective(model) if by_names else "plain" if as_labelled else "partial"
     )
+    can_doubt = model.is_general and objective == "open"
+    if asked.get("doubts") and not can_doubt:
+        raise InputError(
+            "Labels can be doubted only from the general typer, with the open objective. Leave "
+            "doubts out."
+        )
+    rank = asked.get("rank", RANK * is_anchored(model, objective))
+    if rank and not asked["fine_tune"]:
+        raise InputError("rank needs an encoder that is trained. Set fine_tune, or leave it out.")
     finds = _finds(asked, facts)
     head_start = reliance or OBJECTIVES[objective].builds_on_names
     chosen = {
@@ -197,7 +217,9 @@ def choose_recipe(
         "abstains": _commonness(facts.untyped, facts) >= 1,
         "finds": finds,
         "tune_embeddings": False,
-        "kept_share": 1 - (1 - NAMES_KEPT) * reliance,
+        "rank": rank,
+        "doubts": can_doubt and facts.mentions > 0,
+        "kept_share": min(1 - (1 - NAMES_KEPT) * reliance, facts.most_kept if can_doubt else 1),
         "weight_decay": WEIGHT_DECAY,
         "seed": 0,
         **_schedule(
@@ -205,6 +227,7 @@ def choose_recipe(
             facts,
             width,
             (1 - (1 - NAMES_EPOCHS) * head_start) * (FINDING_EPOCHS if finds == "learned" else 1),
+            rank,
         ),
     }
     return Recipe(**chosen | asked, automatic=tuple(name for name in chosen if name not in asked))
