@@ -21,7 +21,7 @@ from fgtyping.base.hardware import describe
 from fgtyping.datasets.ontology import Ontology
 from fgtyping.dsam import DSAMConfig
 from fgtyping.encoders import DEFAULT_ENCODER
-from fgtyping.encoders.batches import Rows, pack_groups
+from fgtyping.encoders.examples import Rows, pack_groups
 from fgtyping.models.network import feed_of
 from fgtyping.training.job import prepare
 from fgtyping.training.loop import run_epochs

@@ -16,7 +16,7 @@ from fgtyping import EntityTyper, load_dataset
 from fgtyping.base.hardware import fast_dtype
 from fgtyping.datasets.ontology import Ontology, plain_name
 from fgtyping.datasets.split import Split
-from fgtyping.encoders.batches import Examples
+from fgtyping.encoders.examples import Examples
 from fgtyping.encoders.passages import natural
 from fgtyping.metrics import score
 

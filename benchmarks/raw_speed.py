@@ -7,7 +7,7 @@ from functools import partial
 
 from fgtyping import EntityTyper, load_dataset
 from fgtyping.datasets.cutting import sampled
-from fgtyping.inference.tagging import DEFAULT_DETECTOR
+from fgtyping.encoders import DEFAULT_DETECTOR
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -5,7 +5,7 @@ from typers import default_typer, shown
 
 from fgtyping import load_dataset
 from fgtyping.datasets.split import Split
-from fgtyping.encoders.batches import Examples
+from fgtyping.encoders.examples import Examples
 from fgtyping.encoders.passages import natural
 from fgtyping.metrics import score
 

@@ -131,7 +131,7 @@ def convert(
             write_converted(reader.sentences(file), out)
     reader.announce_skipped()
 
-# %% ../nbs/cli.ipynb #10147ff9
+# %% ../nbs/cli.ipynb #9944429e
 def _settings(pairs: list[str] | None) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name, _, text in (pair.partition("=") for pair in pairs or ()):
@@ -199,7 +199,7 @@ def train(
     from fgtyping.base.folders import absolute
     from fgtyping.datasets.locating import files_read
     from fgtyping.datasets.mixing import mix_corpora
-    from fgtyping.encoders import encoder_files
+    from fgtyping.encoders.loading import encoder_files
     from fgtyping.entity_typer import EntityTyper
     from fgtyping.inference.saved import claimed_for_typer, saved_recipe, typer_files
 
@@ -233,7 +233,7 @@ def train(
         )
         _save(typer, out, "dev mentions")
 
-# %% ../nbs/cli.ipynb #eb8f4fc9
+# %% ../nbs/cli.ipynb #0d08dc79
 def _type_files(
     make: Callable[[], "EntityTyper"],
     reads: list[Path],
@@ -256,7 +256,9 @@ def _type_files(
     reads += [file for path in files for file in documents_in(path)]
     with claimed(out, reads + (files_in(Path(detector)) if detector else [])):
         typer = make()
-        type_file(typer.predictor, files, out, reader, Finder(detector, typer.device), **options)
+        type_file(
+            typer.predictor, files, out, reader, Finder(detector, typer.device_name), **options
+        )
     reader.announce_skipped()
 
 
@@ -331,7 +333,7 @@ def predict(
         min_score=min_score,
     )
 
-# %% ../nbs/cli.ipynb #dbd1d8f8
+# %% ../nbs/cli.ipynb #2da77844
 @app.command()
 def audit(
     data: Data,
@@ -358,7 +360,7 @@ def audit(
     from fgtyping.datasets.formats.tables import placed_cells
     from fgtyping.datasets.locating import files_read
     from fgtyping.datasets.writing import output_format, write_rows
-    from fgtyping.encoders import encoder_files
+    from fgtyping.encoders.loading import encoder_files
     from fgtyping.labelling import audit as auditing
 
     output_format(out)
@@ -377,7 +379,7 @@ def audit(
     rows = table.head(top).to_dict("records")
     _show("\n".join(map(json.dumps if as_json else auditing.describe_doubt, rows)))
 
-# %% ../nbs/cli.ipynb #f8a3047b
+# %% ../nbs/cli.ipynb #3e977ab1
 @app.command()
 def distill(
     saved: Saved,
@@ -398,7 +400,7 @@ def distill(
     """Train a small, fast student on a typer's answers."""
     from fgtyping.base.folders import absolute
     from fgtyping.datasets.locating import files_read
-    from fgtyping.encoders import encoder_files
+    from fgtyping.encoders.loading import encoder_files
     from fgtyping.entity_typer import EntityTyper
     from fgtyping.inference.saved import claimed_for_typer, typer_files
 

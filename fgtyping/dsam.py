@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WHOLE_SENTENCE_POSITIONS', 'DSAMConfig', 'maps_overlap', 'DSAM']
 
-# %% ../nbs/dsam.ipynb #c4913938
+# %% ../nbs/dsam.ipynb #a15c431c
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -16,7 +16,8 @@ from torch.nn import functional
 
 from .attention import ATTENTIONS, ContextAttention, MentionAttention
 from .base.errors import InputError, require_choice, require_counts, require_shares
-from .encoders.batches import MAX_WORDS, Batch
+from .encoders.batches import Batch
+from .encoders.examples import MAX_WORDS
 from fgtyping.mention_model import (
     MentionModel,
     Reading,

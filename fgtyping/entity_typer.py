@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['EntityTyper']
 
-# %% ../nbs/entity_typer.ipynb #0bb31c53
+# %% ../nbs/entity_typer.ipynb #e19a0998
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from .base.errors import InputError, require_counts
 from .base.estimator import Estimator, are_labels, with_labels
-from .base.hardware import choose_device
 from .base.progress import announce, is_main_process
 from .datasets.formats.records import record_of
 from .datasets.loading import split_to_score
@@ -25,27 +25,36 @@ from .encoders import DEFAULT_ENCODER
 from .inference.annotation import annotate, arrange
 from .inference.description import DESCRIPTION, read_description
 from .inference.detection import Detector, Finder
-from .inference.explanations import Explanation, explain
+from .inference.exported import ONNX_KINDS
 from .inference.inputs import Text, mentions_to_learn_from, one_sentence, sentences_of
-from .inference.onnx import ONNX_KINDS, export
 from .inference.results import Predictions
 from .inference.saved import claimed_for_typer, restore, save
 from .labelling.suggestion import most_telling, pool_of
-from .mention_model import ModelConfig
-from .models.predictor import Fitted, Predictor
+from .model_config import ModelConfig
+from .models.predictor import Predictor
 from .models.recipe import Recipe
-from .models.span import SpanConfig
+from .models.span_config import SpanConfig
 from .scoring.evaluation import Evaluation
 from .scoring.matching import score_end_to_end
 from .scoring.type_report import TypeReport
-from .training.checkpoints import Checkpoint
-from .training.distilling import STUDENT_LAYERS, student_job, student_options
-from .training.job import Job, prepare, require_contrast, training_data
-from .training.options import Asked, Options, TrainingOptions, checked, repeating
-from .training.origin import named_typer
-from .training.tracking import tracked
+from fgtyping.training.options import (
+    STUDENT_LAYERS,
+    Asked,
+    Options,
+    TrainingOptions,
+    checked,
+    repeating,
+)
 
-# %% ../nbs/entity_typer.ipynb #4d5211fb
+if TYPE_CHECKING:
+    import torch
+
+    from fgtyping.inference.explanations import Explanation
+    from fgtyping.models.fitted import Fitted
+    from fgtyping.training.checkpoints import Checkpoint
+    from fgtyping.training.job import Job
+
+# %% ../nbs/entity_typer.ipynb #4d7c8a95
 class EntityTyper(Estimator):
     """Assigns types to mentions.
 
@@ -71,10 +80,19 @@ class EntityTyper(Estimator):
             **options,
         }
         self.options = checked(model, **options)
-        self.device, self.progress = choose_device(device), progress
+        self.device_name, self.progress = str(device), progress
+        if self.device_name not in ("auto", "cpu"):
+            assert self.device  # one that cannot be used is refused at once
         self._ontology = None if ontology is None else read_ontology(ontology)
         self._predictor: Predictor | None = None
         self._checkpoint: Checkpoint | None = None
+
+    @cached_property
+    def device(self) -> "torch.device":
+        """Where it trains and predicts. It is found when first used, since it needs torch."""
+        from fgtyping.base.hardware import choose_device
+
+        return choose_device(self.device_name)
 
     @property
     def predictor(self) -> Predictor:
@@ -83,12 +101,14 @@ class EntityTyper(Estimator):
             model, encoder = self.options["model"], self.options.get("encoder", DEFAULT_ENCODER)
             if model not in (SpanConfig(), SpanConfig(general=True)) or encoder != DEFAULT_ENCODER:
                 raise InputError("This typer is not trained yet. Call fit first.")
-            self._predictor = named_typer(self.options, self._ontology, self.device, None)
+            return self.fit().predictor
         return self._predictor
 
     @property
-    def fitted(self) -> Fitted:
+    def fitted(self) -> "Fitted":
         """The predictor with its torch network, which an exported typer does not have."""
+        from fgtyping.models.fitted import Fitted
+
         if not isinstance(self.predictor, Fitted):
             raise InputError("An exported typer cannot do this. Load the one it was made from.")
         return self.predictor
@@ -107,11 +127,13 @@ class EntityTyper(Estimator):
         recipe: Recipe | None = None,
         train_data: str = "auto",
         **reading: Unpack[ReadOptions],
-    ) -> Job:
+    ) -> "Job":
         """What `fit` would do with the same arguments. Print it, or read its `recipe` and `key`."""
+        from fgtyping.training.job import prepare, require_contrast, training_data
+
         asked, tree = repeating(recipe, self.options) if recipe else self.options, self._ontology
         data = training_data(
-            train, dev=dev, train_data=train_data, ontology=tree, device=str(self.device), **reading
+            train, dev=dev, train_data=train_data, ontology=tree, device=self.device_name, **reading
         )
         require_contrast(data.announce_notes().train, tree)
         return prepare(
@@ -146,18 +168,25 @@ class EntityTyper(Estimator):
                 train, dev, start=start, recipe=recipe, train_data=train_data, **reading
             )
             return self._run(job, checkpoints, log_with)
+        from fgtyping.training.origin import named_typer
+
         if dev is not None:
             raise InputError("dev needs training data. To score on it, call evaluate.")
         asked = repeating(recipe, self.options) if recipe else self.options
         self._predictor = named_typer(asked, self._ontology, self.device, self._base(start))
         return self
 
-    def _base(self, start: "EntityTyper | str | PathLike[str] | None") -> Fitted | None:
+    def _base(self, start: "EntityTyper | str | PathLike[str] | None") -> "Fitted | None":
         if start is None or isinstance(start, EntityTyper):
             return start.fitted if start else None
-        return EntityTyper.load(start, device=str(self.device)).fitted
+        return EntityTyper.load(start, device=self.device_name).fitted
 
-    def _run(self, job: Job, checkpoints: str | PathLike[str] | None, log_with: Any = None) -> Self:
+    def _run(
+        self, job: "Job", checkpoints: str | PathLike[str] | None, log_with: Any = None
+    ) -> Self:
+        from fgtyping.training.checkpoints import Checkpoint
+        from fgtyping.training.tracking import tracked
+
         self._checkpoint = Checkpoint(Path(checkpoints), job.key) if checkpoints else None
         if self.progress:
             announce(str(job))
@@ -197,7 +226,7 @@ class EntityTyper(Estimator):
         """Scores for finding and typing `data`'s mentions, and for each of the two apart."""
         gold = split_to_score(data, **reading)
         bare = (sentence._replace(mentions=[], raw=True) for sentence in gold)
-        typed = annotate(self.predictor, bare, Finder(detector, self.device), top_k=0)
+        typed = annotate(self.predictor, bare, Finder(detector, self.device_name), top_k=0)
         return score_end_to_end(gold, typed, self.predictor.ontology)
 
     def predict(
@@ -217,7 +246,7 @@ class EntityTyper(Estimator):
         """
         reader = Reader(labelled=False, raw=True, **reading)
         given = sentences_of(data, reader) if spans is None else [one_sentence(data, spans)]
-        finder = Finder(detector, self.device)
+        finder = Finder(detector, self.device_name)
         typed = list(annotate(self.predictor, given, finder, top_k=top_k, min_score=min_score))
         reader.announce_skipped()
         return Predictions(typed, data)
@@ -244,11 +273,13 @@ class EntityTyper(Estimator):
         pool = pool_of(
             merged(sentences_of(data, Reader(labelled=False, raw=True, **reading))), count, done
         )
-        typed = list(annotate(self.predictor, pool, Finder(detector, self.device), top_k=3))
+        typed = list(annotate(self.predictor, pool, Finder(detector, self.device_name), top_k=3))
         return [record_of(typed[number]) for number in most_telling(typed, count)]
 
-    def explain(self, text: Text, *, span: Span) -> Explanation:
+    def explain(self, text: Text, *, span: Span) -> "Explanation":
         """The weight of each word around one span, at each step if the model has steps."""
+        from fgtyping.inference.explanations import explain
+
         [typed] = self.predict(text, spans=[span])
         return explain(self.fitted, arrange([one_sentence(text, [span])])[0], typed.types)
 
@@ -267,7 +298,9 @@ class EntityTyper(Estimator):
 
         They may be unlabelled or raw. `options` override the student's settings, such as `encoder`.
         """
-        finder = Finder(detector, self.device)
+        from fgtyping.training.distilling import student_job, student_options
+
+        finder = Finder(detector, self.device_name)
         split = mentions_to_learn_from(
             self.predictor,
             sources,
@@ -277,11 +310,13 @@ class EntityTyper(Estimator):
             skip_invalid=skip_invalid,
         )
         asked = checked(**student_options(len(split.mentions), layers) | cast(Asked, options))
-        student = type(self)(device=str(self.device), progress=self.progress, **asked)
+        student = type(self)(device=self.device_name, progress=self.progress, **asked)
         return student._run(student_job(self.predictor, split, asked, self.device), checkpoints)
 
     def export(self, folder: str | PathLike[str], *, int8: bool = False) -> None:
         """Save a span typer as an ONNX model, which `load` opens like any other."""
+        from fgtyping.inference.onnx import export
+
         with claimed_for_typer(folder := Path(folder).expanduser()):
             if (folder / DESCRIPTION).exists() and read_description(folder)[
                 "encoder"
@@ -303,7 +338,7 @@ class EntityTyper(Estimator):
         cls, source: str | PathLike[str], *, device: str = "auto", model: ModelConfig | None = None
     ) -> Self:
         """A saved typer, from its folder or its Hugging Face repository's name."""
-        return cls.around(restore(source, choose_device(device), model), device)
+        return cls.around(restore(source, device, model), device)
 
     @classmethod
     def around(cls, predictor: Predictor, device: str = "auto") -> Self:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_BAG', 'FIRST_SCALE', 'entities', 'BagAttention', 'AddedPaths', 'MultipliedPaths']
 
-# %% ../nbs/pan.ipynb #c3783859
+# %% ../nbs/pan.ipynb #bfcf744d
 from functools import reduce
 
 import numpy as np
@@ -17,7 +17,7 @@ from torch.nn import functional
 
 from .datasets.ontology import Ontology, with_ancestors
 from .datasets.split import Split
-from .encoders.batches import Examples, Rows
+from .encoders.examples import Examples, Rows
 from .encoders.order import Order
 from .mention_model import Reading
 from .models.objectives import Objective, Shares, path_columns

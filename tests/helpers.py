@@ -10,7 +10,8 @@ import torch
 from fgtyping.datasets.ontology import Ontology
 from fgtyping.datasets.sentences import Mention, from_tokens
 from fgtyping.datasets.split import Split
-from fgtyping.encoders.batches import Examples
+from fgtyping.encoders.batches import batch_of
+from fgtyping.encoders.examples import Examples
 from fgtyping.models.network import Parts, WordNetwork
 from fgtyping.models.objectives import Shares
 from fgtyping.models.recipe import OBJECTIVES
@@ -44,7 +45,7 @@ def toy_problem(layers=1, **options):
         from_tokens(["w"] * words, [Mention(first, last)]) for words, first, last in SHAPES
     )
     vectors = torch.randn(sum(words for words, _, _ in SHAPES), layers, 6, dtype=torch.float64)
-    batch = Examples(split).batch(np.arange(len(SHAPES)), lambda _: vectors, CPU)
+    batch = batch_of(Examples(split), np.arange(len(SHAPES)), lambda _: vectors, CPU)
     asked = checked(word_size=5, state_size=4, **options)
     kind = OBJECTIVES[asked.get("objective", "plain")]
     objective = partial(kind, tree=TREE, prior=torch.full((len(TREE),), 0.3))

@@ -18,7 +18,7 @@ from fgtyping.base.destinations import claimed
 from fgtyping.base.errors import InputError
 from fgtyping.base.files import files_in
 from fgtyping.datasets.reading import read_split
-from fgtyping.models.predictor import Fitted
+from fgtyping.models.fitted import Fitted
 
 LABELS = "text,mention,types\n" + "".join(f"=N{n} won,N{n},/{'ab'[n % 2]}\n" for n in range(8))
 PROGRAM = Path(sys.executable).with_name("fgtyping")

@@ -19,13 +19,16 @@ from fgtyping.base import hardware
 from fgtyping.base.errors import InputError
 from fgtyping.base.folders import checkout
 from fgtyping.base.hardware import choose_device, fast_precision
-from fgtyping.encoders import packing, tunable_encoder
-from fgtyping.encoders.batches import Examples
+from fgtyping.encoders import packing
+from fgtyping.encoders.examples import Examples
+from fgtyping.encoders.loading import tunable_encoder
 from fgtyping.inference import tagging
+from fgtyping.models.fitted import untrained_network
 from fgtyping.models.network import Feed
 from fgtyping.models.objectives import Shares
 from fgtyping.models.recipe import MODELS, OBJECTIVES
-from fgtyping.models.span import SpanConfig, SpanModel
+from fgtyping.models.span import SpanModel
+from fgtyping.models.span_config import SpanConfig
 
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12020)."
 
@@ -109,8 +112,8 @@ def test_a_step_leaves_no_tensor_on_the_cpu(tiny, sample, model, objective):
     """Meta tensors hold no numbers and refuse to mix with the CPU's, as a GPU's do."""
     meta, split = torch.device("meta"), sample.dev.head(6)
     job = EntityTyper(model, encoder=tiny["roberta"], objective=objective).plan(split)
-    network = job.recipe.network(
-        job.tree, job.origin.encoder, torch.full((len(job.tree),), 0.1)
+    network = untrained_network(
+        job.recipe, job.tree, job.origin.encoder, torch.full((len(job.tree),), 0.1)
     ).to(meta)
     feed = Feed(Examples(job.train), job.origin.encoder, meta)
     rows, targets = np.arange(len(split.mentions)), job.train.marks(job.tree).toarray()

@@ -13,8 +13,8 @@ from fgtyping import EntityTyper
 from fgtyping.base.errors import InputError
 from fgtyping.base.folders import data_folder
 from fgtyping.datasets.sentences import from_tokens
-from fgtyping.encoders import frozen_encoder
 from fgtyping.encoders.elmo import ElmoEncoder
+from fgtyping.encoders.loading import frozen_encoder
 from fgtyping.encoders.passages import Passage
 
 FIXTURE = data_folder() / "elmo"  # AllenNLP's tiny test model, with the original code's outputs

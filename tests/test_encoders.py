@@ -13,9 +13,10 @@ from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
 from fgtyping.base.errors import InputError
 from fgtyping.datasets.sentences import Mention, from_text, from_tokens
 from fgtyping.datasets.split import Split
-from fgtyping.encoders import SMALL_ENCODER, frozen_encoder, tunable_encoder
-from fgtyping.encoders.batches import MAX_WORDS, Examples
+from fgtyping.encoders import SMALL_ENCODER
 from fgtyping.encoders.cache import CachedEncoder
+from fgtyping.encoders.examples import MAX_WORDS, Examples
+from fgtyping.encoders.loading import frozen_encoder, tunable_encoder
 from fgtyping.encoders.passages import Passage, natural
 from fgtyping.encoders.transformer import TransformerEncoder
 

@@ -9,7 +9,7 @@ from helpers import CPU
 from fgtyping import EntityTyper
 from fgtyping.base.errors import InputError
 from fgtyping.datasets import Mention, Split, from_text, from_tokens
-from fgtyping.encoders.batches import MAX_WORDS
+from fgtyping.encoders.examples import MAX_WORDS
 from fgtyping.encoders.passages import natural
 from fgtyping.models.network import Feed
 from fgtyping.models.objectives import Shares

@@ -21,7 +21,7 @@ from fgtyping.datasets.ontology import lineage
 from fgtyping.datasets.sentences import Mention, from_text
 from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.encoders.batches import Examples
+from fgtyping.encoders.examples import Examples
 from fgtyping.mention_model import single_step
 from fgtyping.models.objectives import Shares
 from fgtyping.models.recipe import OBJECTIVES

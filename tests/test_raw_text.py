@@ -16,13 +16,8 @@ from fgtyping.base.errors import InputError
 from fgtyping.base.hardware import fast_dtype
 from fgtyping.datasets.prose import sentences_in
 from fgtyping.datasets.reading import Reader
-from fgtyping.inference.tagging import (
-    DEFAULT_DETECTOR,
-    Tagged,
-    spans_of,
-    tagged_spans,
-    token_classifier,
-)
+from fgtyping.encoders import DEFAULT_DETECTOR
+from fgtyping.inference.tagging import Tagged, spans_of, tagged_spans, token_classifier
 
 TEXT = "Marie Curie left Warsaw for Paris."
 NAMES = ["Marie Curie", "Warsaw", "Paris"]

@@ -113,7 +113,7 @@ def test_a_failed_save_changes_nothing(quick, tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("fgtyping.models.predictor.save_tensors", full_disk)
+    monkeypatch.setattr("fgtyping.models.fitted.save_tensors", full_disk)
     for name in ("old", "new"):
         with pytest.raises(OSError, match="No space"):
             quick.save(tmp_path / name)
@@ -233,3 +233,13 @@ def test_training_outlives_a_checkpoint_that_cannot_be_written(tiny, sample, tmp
     typer = EntityTyper(encoder=tiny["bert"], epochs=3, device="cpu")
     assert len(typer.fit(sample.dev, checkpoints=tmp_path / "file").fitted.curve) == 3
     assert capsys.readouterr().err.count("without checkpoints") == 1
+
+
+def test_an_exported_typer_predicts_without_torch(tmp_path):
+    (texts := tmp_path / "new.csv").write_text("text,mention\nOslo is cold.,Oslo\n")
+    code = (
+        "import sys; from fgtyping.cli import app; app(sys.argv[1:], standalone_mode=False);"
+        "assert not {'torch', 'transformers'} & set(sys.modules)"
+    )
+    command = [sys.executable, "-c", code, "predict", STORED / "typer-1" / "onnx", texts]
+    assert json.loads(subprocess.check_output(command))["mentions"][0]["types"]

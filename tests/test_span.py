@@ -16,10 +16,12 @@ from fgtyping.base.errors import InputError
 from fgtyping.datasets.ontology import leaves
 from fgtyping.datasets.sentences import Mention, from_text
 from fgtyping.datasets.split import Split
-from fgtyping.encoders import SMALL_ENCODER, tunable_encoder
-from fgtyping.encoders.batches import Examples
+from fgtyping.encoders import SMALL_ENCODER
+from fgtyping.encoders.examples import Examples
 from fgtyping.encoders.layout import lay_out
-from fgtyping.models.span import SpanConfig, SpanModel
+from fgtyping.encoders.loading import tunable_encoder
+from fgtyping.models.span import SpanModel
+from fgtyping.models.span_config import SpanConfig
 
 SENTENCES = {
     "Marie Curie left Warsaw for Paris.": [(28, 33), (0, 11), (17, 23)],

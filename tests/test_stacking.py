@@ -17,7 +17,7 @@ from fgtyping.datasets.noise import distant_labels
 from fgtyping.datasets.sentences import Mention, from_tokens
 from fgtyping.datasets.split import Split
 from fgtyping.encoders import SMALL_ENCODER
-from fgtyping.encoders.batches import Examples
+from fgtyping.encoders.examples import Examples
 from fgtyping.encoders.order import Order
 from fgtyping.encoders.transformer import TransformerEncoder
 from fgtyping.mention_model import MentionModel, WordModelConfig, single_step, weighted_sum

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from .errors import InputError
 
-# %% ../../nbs/base/estimator.ipynb #a659c9e6
+# %% ../../nbs/base/estimator.ipynb #10046130
 class Estimator:
     """A class whose `__init__` stores its arguments, untouched, in `_arguments`."""
 
@@ -25,7 +25,7 @@ class Estimator:
 
     def set_params(self, **arguments: Any) -> Self:
         """Make it anew, untrained, with some arguments changed."""
-        vars(self).update(vars(type(self)(**self._arguments | arguments)))
+        self.__dict__ = vars(type(self)(**self._arguments | arguments))
         return self
 
     def __sklearn_tags__(self) -> Any:

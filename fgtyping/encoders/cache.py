@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DEFAULT_GIGABYTES', 'FREE_BYTES', 'room_in', 'CachedEncoder']
 
-# %% ../../nbs/encoders/cache.ipynb #65855209
+# %% ../../nbs/encoders/cache.ipynb #4a916340
 import hashlib
 import os
 import shutil
@@ -22,7 +22,8 @@ from torch import Tensor
 from ..base.errors import InputError
 from ..base.folders import cache_folder
 from ..base.progress import announce, progress_bar
-from .passages import Encoder, Passage
+from .interface import Encoder
+from .passages import Passage
 
 # %% ../../nbs/encoders/cache.ipynb #4c278fb3
 def _key(passage: Passage) -> bytes:

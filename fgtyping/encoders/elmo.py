@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['INSTALL_RECIPE', 'ElmoEncoder']
 
-# %% ../../nbs/encoders/elmo.ipynb #1256f15e
+# %% ../../nbs/encoders/elmo.ipynb #a1a40593
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from torch import Tensor
 
 from ..base.errors import InputError, MissingPackage
 from ..base.files import file_hash
-from .passages import SPELLING_VERSION, Encoder, Passage, unescape
+from .interface import Encoder
+from .passages import SPELLING_VERSION, Passage, unescape
 
 # %% ../../nbs/encoders/elmo.ipynb #abab0ed8
 INSTALL_RECIPE = """\

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['SHARD_MENTIONS', 'RUNG', 'cut_bags', 'Shape', 'Band', 'Order']
 
-# %% ../../nbs/encoders/order.ipynb #3a1d12a9
+# %% ../../nbs/encoders/order.ipynb #28caeeba
 from typing import NamedTuple
 
 import numpy as np
 
-from .batches import Examples, Rows, run_starts
+from .examples import Examples, Rows, run_starts
 
 # %% ../../nbs/encoders/order.ipynb #25f76250
 def cut_bags(unit: Rows, largest: int, shuffle: np.random.Generator) -> Rows:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['StaticEncoder']
 
-# %% ../../nbs/encoders/static.ipynb #fd8f2376
+# %% ../../nbs/encoders/static.ipynb #c93f24ca
 import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -19,7 +19,8 @@ from torch import Tensor
 from ..base.errors import InputError
 from ..base.files import file_hash, numbered_lines
 from ..base.folders import absolute
-from .passages import SPELLING_VERSION, Encoder, Passage, unescape
+from .interface import Encoder
+from .passages import SPELLING_VERSION, Passage, unescape
 
 # %% ../../nbs/encoders/static.ipynb #4a30383b
 def _vector_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['quiet_loading', 'pretrained', 'require_all_weights', 'default_layers', 'TransformerEncoder']
 
-# %% ../../nbs/encoders/transformer.ipynb #ddea62e1
+# %% ../../nbs/encoders/transformer.ipynb #f8910949
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +21,8 @@ from torch.nn import functional
 from ..base.errors import InputError
 from ..base.files import short_hash
 from ..base.hardware import fast_dtype, fast_precision, settle
-from .passages import SPELLING_VERSION, Encoder, Passage, natural, weights_hash
+from .interface import Encoder, weights_hash
+from .passages import SPELLING_VERSION, Passage, natural
 from .subwords import Vocabulary, subwords_of_words
 
 # %% ../../nbs/encoders/transformer.ipynb #a3b324f4

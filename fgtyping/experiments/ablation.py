@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Studies', 'FLOORS', 'changed', 'constrained_share', 'probe_maps', 'plan_ablation']
 
-# %% ../../nbs/experiments/ablation.ipynb #39978538
+# %% ../../nbs/experiments/ablation.ipynb #ce4ad546
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -20,8 +20,8 @@ from ..datasets.loading import Dataset
 from ..datasets.reading import read_split
 from ..datasets.split import Split
 from ..dsam import DSAMConfig
-from ..encoders import is_transformer
-from ..encoders.batches import Examples
+from ..encoders.examples import Examples
+from ..encoders.loading import is_transformer
 from ..entity_typer import EntityTyper
 from .notebooks import defined_in
 from .published import dsam_options

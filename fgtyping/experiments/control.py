@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CUES', 'SENTENCES', 'PROBED', 'cue_corpus', 'probe_cues', 'plan_control']
 
-# %% ../../nbs/experiments/control.ipynb #2026d32e
+# %% ../../nbs/experiments/control.ipynb #beb5e64b
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..datasets.loading import Dataset
 from ..datasets.ontology import Ontology
 from ..datasets.sentences import Mention, Sentence, from_tokens
 from ..datasets.split import Split
-from ..encoders import is_transformer
+from ..encoders.loading import is_transformer
 from ..entity_typer import EntityTyper
 from .settings import Settings
 from .study import Filing, Plan, Variant

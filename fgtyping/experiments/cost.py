@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RECORD_BYTES', 'Cost', 'estimate_cost']
 
-# %% ../../nbs/experiments/cost.ipynb #e506b216
+# %% ../../nbs/experiments/cost.ipynb #01462c11
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -15,9 +15,10 @@ from typing import NamedTuple
 import torch
 
 from ..datasets.cutting import sampled
-from ..encoders.batches import Examples
 from ..encoders.cache import CachedEncoder
-from ..encoders.passages import Encoder, Passage
+from ..encoders.examples import Examples
+from ..encoders.interface import Encoder
+from ..encoders.passages import Passage
 from .runs import Run
 from .scheduling import worker_devices
 from .study import Plan

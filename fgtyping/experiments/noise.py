@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEVELS', 'CLEAN', 'METHODS', 'attention_on_truth', 'probe_attention', 'at_level', 'plan_noise']
 
-# %% ../../nbs/experiments/noise.ipynb #f83994f6
+# %% ../../nbs/experiments/noise.ipynb #f6dfc59a
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..base.errors import InputError
 from ..datasets.loading import Dataset
 from ..datasets.noise import distant_labels, noisy_share
 from ..datasets.split import Split
-from ..encoders.batches import Rows
+from ..encoders.examples import Rows
 from ..encoders.order import cut_bags
 from ..entity_typer import EntityTyper
 from .benchmark import BAG_OBJECTIVES

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Probe', 'OVERLAP_MENTIONS', 'Run', 'measure_together']
 
-# %% ../../nbs/experiments/runs.ipynb #329767c6
+# %% ../../nbs/experiments/runs.ipynb #d896f3bb
 import platform
 import time
 from collections import Counter
@@ -24,7 +24,7 @@ from ..datasets.cutting import clusters
 from ..datasets.ontology import Ontology, leaves, with_ancestors
 from ..datasets.split import Split
 from ..dsam import maps_overlap
-from ..encoders.batches import Examples
+from ..encoders.examples import Examples
 from ..entity_typer import EntityTyper
 from .results import HEADLINE, RESAMPLE_UNIT, Record
 from ..mention_model import Reading
@@ -37,7 +37,7 @@ from fgtyping.metrics import (
     score_marks,
     tally,
 )
-from ..models.predictor import Fitted
+from ..models.fitted import Fitted
 from ..models.recipe import Recipe
 from ..scoring.calibration import calibration_error
 from ..scoring.decoding import DECODERS

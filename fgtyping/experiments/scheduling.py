@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Task', 'LARGEST_STACK', 'MAX_WORKERS', 'tasks_of', 'worker_devices', 'execute']
 
-# %% ../../nbs/experiments/scheduling.ipynb #6a86fce6
+# %% ../../nbs/experiments/scheduling.ipynb #3cf33a1a
 from collections.abc import Generator, Hashable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
@@ -18,8 +18,8 @@ import torch
 
 from ..base.hardware import choose_device
 from ..base.progress import progress_bar
-from ..encoders.batches import Examples
 from ..encoders.cache import CachedEncoder
+from ..encoders.examples import Examples
 from .results import run_path, write_record
 from .runs import Run, measure_together
 from ..models.recipe import OBJECTIVES

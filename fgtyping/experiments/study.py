@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Variant', 'Filing', 'Plan', 'plan_study']
 
-# %% ../../nbs/experiments/study.ipynb #5d1e0b2c
+# %% ../../nbs/experiments/study.ipynb #946a4a98
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,7 +32,7 @@ from fgtyping.experiments.results import (
 )
 from .runs import Probe, Run
 from .scheduling import execute
-from ..mention_model import ModelConfig
+from ..model_config import ModelConfig
 from ..training.job import require_contrast
 from ..training.options import Options, checked
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['QUICK_MODELS', 'PARAGRAPH', 'paragraph', 'Explorer']
 
-# %% ../../nbs/exploring/explorer.ipynb #49799769
+# %% ../../nbs/exploring/explorer.ipynb #83acbc11
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -27,7 +27,7 @@ from ..encoders import SMALL_ENCODER
 from ..entity_typer import EntityTyper
 from . import views
 from .panels import Panel, choice, page_number, type_choice
-from ..models.predictor import Fitted
+from ..models.fitted import Fitted
 from ..pan import MAX_BAG, BagAttention, entities
 
 # %% ../../nbs/exploring/explorer.ipynb #8db87840

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_BRANCHES', 'PAGE', 'view', 'type_tree', 'scores_along', 'Paged', 'mentions', 'highlighted', 'curve', 'bag']
 
-# %% ../../nbs/exploring/views.ipynb #927a9ea8
+# %% ../../nbs/exploring/views.ipynb #9b026fd8
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,9 +15,9 @@ from scipy.special import softmax
 from ..base.templates import template
 from ..datasets.ontology import Ontology
 from ..datasets.split import Split
-from ..encoders.batches import Rows
+from ..encoders.examples import Rows
 from ..inference.results import TypedMention
-from ..models.predictor import Fitted
+from ..models.fitted import Fitted
 from ..pan import BagAttention
 from ..scoring.outcomes import Outcomes, quoted
 

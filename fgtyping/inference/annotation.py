@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHUNK_MENTIONS', 'CHUNK_CHARACTERS', 'CHUNK_SCORES', 'arrange', 'annotate']
 
-# %% ../../nbs/inference/annotation.ipynb #35d5c768
+# %% ../../nbs/inference/annotation.ipynb #d7d98698
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from numbers import Integral, Real
@@ -15,7 +15,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..datasets.sentences import Mention, Sentence, cuts_word, from_text, with_words
 from ..datasets.split import Split
-from ..encoders.batches import MAX_WORDS, Rows
+from ..encoders.examples import MAX_WORDS, Rows
 from .detection import Finder
 from ..metrics import Floats, Marks
 from ..models.predictor import Predictor

@@ -5,23 +5,23 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'DESCRIPTION', 'Description', 'generation_names', 'description_of', 'facts_in', 'read_description']
 
-# %% ../../nbs/inference/description.ipynb #7ad231a2
+# %% ../../nbs/inference/description.ipynb #9e82feb6
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError
 from ..datasets.ontology import Ontology
-from ..mention_model import ModelConfig
+from ..model_config import ModelConfig
 from ..models.predictor import Predictor
 from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
 from ..scoring.calibration import Calibration
 from ..scoring.evaluation import best_epoch
 
-# %% ../../nbs/inference/description.ipynb #378d3755
+# %% ../../nbs/inference/description.ipynb #1d59eeba
 FORMAT_VERSION = 5
 DESCRIPTION = "typer.json"
 Description = dict[str, Any]
@@ -46,7 +46,7 @@ def description_of(
 ) -> Description:
     """What `typer.json` says of `predictor`."""
     model, name = predictor.recipe.model, model_name(predictor.recipe.model)
-    is_known = type(MODELS.get(name)) is type(model)
+    is_known = MODELS.get(name) is type(model)
     return {
         "format_version": FORMAT_VERSION,
         "generation": generation,
@@ -68,7 +68,7 @@ def facts_in(saved: Description, model: ModelConfig | None = None) -> dict[str, 
     if list(tree.types) != saved["ontology"]["types"]:
         raise ValueError("the types are not in the order that they were saved in")
     typed = {
-        "model": model or replace(MODELS[saved["model"]], **settings["model"]),
+        "model": model or MODELS[saved["model"]](**settings["model"]),
         "layers": settings["layers"] and tuple(settings["layers"]),
         "automatic": tuple(settings["automatic"]),
     }

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHUNK', 'Detector', 'span_in', 'Finder']
 
-# %% ../../nbs/inference/detection.ipynb #72cb56bf
+# %% ../../nbs/inference/detection.ipynb #6071c7cc
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,26 +14,28 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..base.errors import InputError
 from ..base.files import file_hash, files_in, short_hash
-from ..base.hardware import fast_dtype
 from ..base.progress import announce
 from ..datasets.offsets import Span
 from ..datasets.prose import in_other_script, sentences_in
 from ..datasets.sentences import Mention, Sentence, span_fault, word_range
+from ..encoders import DEFAULT_DETECTOR
 from .scanning import scan
-from .tagging import DEFAULT_DETECTOR, tagged_spans, token_classifier
 from ..metrics import Floats
 from ..models.predictor import Predictor
 
-# %% ../../nbs/inference/detection.ipynb #72a48135
+# %% ../../nbs/inference/detection.ipynb #1a8d0aa6
 CHUNK = 512  # texts
 Detector = str | PathLike[str] | Callable[[str], Iterable[Span]]
 
 
-def _classified(classifier: tuple[Any, Any], texts: Sequence[Sentence]) -> list[list[Span]]:
+def _classified(name: str, device: str, texts: Sequence[Sentence]) -> list[list[Span]]:
+    from fgtyping.base.hardware import choose_device, fast_dtype
+    from fgtyping.inference.tagging import tagged_spans, token_classifier
+
+    classifier = token_classifier(name, place := choose_device(device), fast_dtype(place))
     parts = [
         (number, *part)
         for number, given in enumerate(texts)
@@ -87,13 +89,13 @@ def _marked(sentence: Sentence, spans: Any) -> Sentence:
     distinct = {found[:2]: found for found in placed}
     return sentence._replace(mentions=[distinct[span] for span in sorted(distinct)], raw=False)
 
-# %% ../../nbs/inference/detection.ipynb #ee685520
+# %% ../../nbs/inference/detection.ipynb #a6a17b92
 @dataclass(frozen=True)
 class Finder:
     """Finds mentions with `detector`, on `device`."""
 
     detector: Detector | None = None
-    device: torch.device = torch.device("cpu")
+    device: str = "cpu"
 
     @property
     def key(self) -> str:
@@ -109,8 +111,7 @@ class Finder:
     def _spans(self, texts: Sequence[Sentence]) -> Iterable[Any]:
         if callable(self.detector):
             return map(self.detector, [given.text for given in texts])
-        name = str(self.detector or DEFAULT_DETECTOR)
-        return _classified(token_classifier(name, self.device, fast_dtype(self.device)), texts)
+        return _classified(str(self.detector or DEFAULT_DETECTOR), self.device, texts)
 
     def marked(self, texts: Sequence[Sentence]) -> list[Sentence]:
         """Each of `texts`, with the mentions that the detector finds."""

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Explanation', 'explain']
 
-# %% ../../nbs/inference/explanations.ipynb #34b791ab
+# %% ../../nbs/inference/explanations.ipynb #8264cbf6
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..base.templates import template
 from ..datasets.split import Split
-from ..models.predictor import Fitted
+from ..models.fitted import Fitted
 
 # %% ../../nbs/inference/explanations.ipynb #6d9f4ff1
 @dataclass(frozen=True)

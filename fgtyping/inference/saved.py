@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['typer_files', 'claimed_for_typer', 'save', 'find_saved', 'saved_recipe', 'restore']
 
-# %% ../../nbs/inference/saved.ipynb #1ff6b3b7
+# %% ../../nbs/inference/saved.ipynb #db904e2e
 import json
 import re
 import shutil
@@ -15,9 +15,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
-import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 
 from ..base.destinations import claimed, lock_name, remove, replacing, require_unread
 from ..base.errors import InputError, MissingPackage
@@ -25,7 +23,6 @@ from ..base.files import file_hash, files_in
 from ..base.folders import absolute
 from ..base.progress import is_main_process
 from ..base.templates import template
-from ..encoders import saved_encoder
 from fgtyping.inference.description import (
     DESCRIPTION,
     Description,
@@ -34,9 +31,9 @@ from fgtyping.inference.description import (
     generation_names,
     read_description,
 )
-from .onnx import ONNX_KINDS, Exported
-from ..mention_model import ModelConfig
-from ..models.predictor import Fitted, Predictor
+from .exported import ONNX_KINDS, Exported
+from ..model_config import ModelConfig
+from ..models.predictor import Predictor
 from ..models.recipe import Recipe
 
 # %% ../../nbs/inference/saved.ipynb #0cbd7a51
@@ -142,10 +139,8 @@ def find_saved(source: str | PathLike[str]) -> Path:
             f"repository of that name. Check the name and the network.\nThe cause: {error}"
         ) from error
 
-# %% ../../nbs/inference/saved.ipynb #abdc69cd
-def _restore(
-    folder: Path, saved: Description, device: torch.device, model: ModelConfig | None
-) -> Predictor:
+# %% ../../nbs/inference/saved.ipynb #600d7f20
+def _restore(folder: Path, saved: Description, device: str, model: ModelConfig | None) -> Predictor:
     for name, checksum in saved["checksums"].items():
         if not (folder / name).is_file() or file_hash(folder / name) != checksum:
             raise ValueError(f"{name} is not the file that was saved")
@@ -153,15 +148,9 @@ def _restore(
     facts = facts_in(saved, model)
     if saved["encoder"] in ONNX_KINDS.values():
         return Exported.read(weights_path, encoder_path, saved["encoder"], **facts)
-    recipe, tree = facts["recipe"], facts["ontology"]
-    encoder = saved_encoder(saved["encoder"], encoder_path, recipe.layers)
-    network = recipe.network(tree, encoder, torch.zeros(len(tree)))
-    fitted = Fitted(encoder=encoder.settle(device), network=network.eval().to(device), **facts)
-    weights = load_file(weights_path.with_suffix(".safetensors"))
-    if weights.keys() != fitted.own_weights().keys():
-        raise ValueError("the weights do not match the description")
-    network.load_state_dict(weights, strict=False)
-    return fitted
+    from fgtyping.models.fitted import Fitted
+
+    return Fitted.read(weights_path, encoder_path, saved["encoder"], device, **facts)
 
 
 def saved_recipe(source: str | PathLike[str]) -> Recipe:
@@ -174,7 +163,7 @@ def saved_recipe(source: str | PathLike[str]) -> Recipe:
 
 
 def restore(
-    source: str | PathLike[str], device: torch.device, model: ModelConfig | None = None
+    source: str | PathLike[str], device: str, model: ModelConfig | None = None
 ) -> Predictor:
     """What `save` stored. `model` is needed only if it was made of the user's own classes."""
     folder = find_saved(source)
@@ -185,8 +174,7 @@ def restore(
             "the same model config: EntityTyper.load(folder, model=config)."
         )
     try:
-        with torch.random.fork_rng(devices=[]):
-            return _restore(folder, saved, device, model)
+        return _restore(folder, saved, device, model)
     except MissingPackage:
         raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:

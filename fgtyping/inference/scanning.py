@@ -5,19 +5,18 @@
 # %% auto #0
 __all__ = ['WINDOW', 'FIT_POWER', 'Found', 'scan']
 
-# %% ../../nbs/inference/scanning.ipynb #d580117c
+# %% ../../nbs/inference/scanning.ipynb #91b863b4
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.hardware import two_at_a_time
+from ..base.threads import two_at_a_time
 from ..datasets.prose import sentences_in
 from ..datasets.sentences import Sentence, with_words
-from ..encoders.layout import Layout, Line, grouped, in_subwords
+from ..encoders.layout import WIDTH, Layout, Line, grouped, in_subwords
 from ..encoders.passages import Passage
 from ..metrics import Floats
-from ..models.finding import WIDTH
 from ..models.predictor import Predictor
 from ..models.recipe import Recipe
 from ..scoring.decoding import fits
@@ -61,13 +60,13 @@ def _windows(layout: Layout, texts: Sequence[Sentence]) -> dict[Line, _Window]:
             windows[layout.line(ids[left:right])] = _Window(number, *own)
     return windows
 
-# %% ../../nbs/inference/scanning.ipynb #d31efb07
+# %% ../../nbs/inference/scanning.ipynb #384c8ae7
 FIT_POWER = 0.5  # the gate has counted the fit once already
 
 
 def _least_chance(recipe: Recipe) -> float:
     """Chosen on CrossNER's and FIGER's dev sets. Only an `open` typer's fit lowers the chance."""
-    return 0.3 if recipe.finds == "learned" else 0.25 if recipe.objective_class.least_fit else 0.4
+    return 0.3 if recipe.finds == "learned" else 0.25 if recipe.objective == "open" else 0.4
 
 
 class Found(NamedTuple):

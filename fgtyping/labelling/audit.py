@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Places', 'held_out_probabilities', 'probed_probabilities', 'ranked_labels', 'audit', 'describe_doubt']
 
-# %% ../../nbs/labelling/audit.ipynb #0afb5f9e
+# %% ../../nbs/labelling/audit.ipynb #d04b1fcb
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -24,8 +24,8 @@ from ..datasets.reading import Reader, Source, collect
 from ..datasets.sentences import Mention
 from ..datasets.split import Split
 from ..datasets.type_lists import TypeList, read_ontology
-from ..mention_model import ModelConfig
 from ..metrics import Floats
+from ..model_config import ModelConfig
 from ..models.objectives import path_columns
 from ..scoring.decoding import best_path
 from ..training.anchoring import evidence_of, most_specific, parts_read

@@ -6,7 +6,7 @@
 __all__ = ['GENERAL', 'WEIGHTS', 'TYPES', 'NAME_LENGTH', 'PARENT_SHARE', 'general_weights', 'is_roberta_base', 'change',
            'NameReader']
 
-# %% ../../nbs/models/general.ipynb #763e45a7
+# %% ../../nbs/models/general.ipynb #b2a95167
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -19,7 +19,7 @@ from torch.nn import functional
 
 from ..base.folders import PACKAGE
 from ..datasets.ontology import Ontology, plain_name
-from ..encoders.passages import weights_hash
+from ..encoders.interface import weights_hash
 from ..encoders.transformer import TransformerEncoder
 
 # %% ../../nbs/models/general.ipynb #343d91b3

@@ -6,7 +6,7 @@
 __all__ = ['Sampler', 'NAME_LENGTH', 'Shares', 'Objective', 'SoftmaxObjective', 'path_columns', 'PartialLabels', 'Choice',
            'OpenChoice']
 
-# %% ../../nbs/models/objectives.ipynb #f10e5aee
+# %% ../../nbs/models/objectives.ipynb #4385f3aa
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
@@ -17,11 +17,11 @@ from torch.nn import functional
 
 from ..datasets.ontology import Ontology
 from ..datasets.split import Split
-from ..encoders.batches import Examples, Rows, pack_groups
+from ..encoders.examples import Examples, Rows, pack_groups
 from ..encoders.order import Order
 from ..mention_model import Reading
 
-# %% ../../nbs/models/objectives.ipynb #e45a886e
+# %% ../../nbs/models/objectives.ipynb #dd54bbc5
 Sampler = Callable[[int, np.random.Generator], list[tuple[Rows, Rows]]]  # given the epoch
 
 
@@ -51,7 +51,6 @@ class Objective(nn.Module):
     fixed_threshold: ClassVar[float | None] = None  # for decoding, if the model's would not suit it
     competes: ClassVar[bool] = False  # whether types share a softmax, which cannot be calibrated
     builds_on_names: ClassVar[bool] = False  # whether it starts from a typer that works
-    least_fit: ClassVar[float] = 0  # if it can tell that no type fits, the chance to go by
     needs_bags: ClassVar[bool] = False  # whether its `order` must be kept
 
     def __init__(self, size: int, tree: Ontology, prior: Tensor) -> None:
@@ -173,11 +172,9 @@ class Choice(_AlongPaths):
         chances = reading.mean_over_steps(self.chances(self.logits(reading.states)))
         return self.from_below(chances, "sum").clamp(max=1)
 
-# %% ../../nbs/models/objectives.ipynb #40992457
+# %% ../../nbs/models/objectives.ipynb #34c77f61
 class OpenChoice(Choice):
     """A softmax over the types and no type."""
-
-    least_fit = 0.4  # chosen on the dev sets of CrossNER and Few-NERD
 
     def scale_names(self) -> None:
         self.head.bias.data.zero_()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SpanNetwork']
 
-# %% ../../nbs/models/span_network.ipynb #491951a5
+# %% ../../nbs/models/span_network.ipynb #137189c3
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,7 +18,7 @@ from ..base.hardware import fast_precision
 from ..datasets.ontology import Ontology
 from ..datasets.sentences import Mention, Sentence
 from ..datasets.split import Split
-from ..encoders.batches import Examples, Rows
+from ..encoders.examples import Examples, Rows
 from ..encoders.layout import Layout, Line, Packed, grouped, lay_out, mention_order, pack
 from ..encoders.packing import Memory, wanted_states
 from ..encoders.passages import Passage, Placed
@@ -27,17 +27,11 @@ from ..mention_model import Reading
 from ..metrics import Floats
 from .finding import FindingHead, sentence_starts, span_losses, span_targets
 from .general import NameReader, change, general_weights
-from fgtyping.models.network import (
-    Feed,
-    Network,
-    Parts,
-    Scanner,
-    Traceable,
-    Typing,
-    WordWeights,
-)
+from .network import Feed, Network, Parts, Traceable, WordWeights
 from .objectives import Shares
-from .span import SpanConfig, SpanModel, as_one_step, embedded_names
+from .predictor import Scanner, Typing
+from .span import SpanModel, as_one_step, embedded_names
+from .span_config import SpanConfig
 
 # %% ../../nbs/models/span_network.ipynb #7bbf1599
 def _left_out(passage: Passage, span: list[int], word: int) -> Sentence:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RANK', 'GATE_RANK', 'OFFERED', 'DESCRIBED', 'GATE_WEIGHT', 'SLOTS', 'BATCH', 'RATE', 'HEAD_RATE', 'Learner', 'build']
 
-# %% ../../nbs/pretraining/building.ipynb #94bf18ef
+# %% ../../nbs/pretraining/building.ipynb #1d34a03f
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -24,15 +24,15 @@ from ..base.hardware import fast_precision
 from ..datasets.ontology import Ontology
 from ..datasets.split import Split
 from ..encoders import DEFAULT_ENCODER
-from ..encoders.batches import Examples
+from ..encoders.examples import Examples
 from ..encoders.passages import Marked, Placed
 from ..encoders.transformer import TransformerEncoder
+from ..models.fitted import save_tensors
 from ..models.general import NameReader
 from ..models.low_rank import LowRank
 from ..models.network import Feed, Parts
 from ..models.objectives import Objective, Shares
-from ..models.predictor import save_tensors
-from ..models.span import SpanConfig
+from ..models.span_config import SpanConfig
 from ..models.span_network import SpanNetwork
 from .course import recased
 from .lessons import Lesson, Meaning, as_split

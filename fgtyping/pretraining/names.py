@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GUESSES', 'LIKELY', 'LEVELS', 'FINE', 'guesses', 'Labels', 'Names', 'ranking_loss']
 
-# %% ../../nbs/pretraining/names.ipynb #7f40e011
+# %% ../../nbs/pretraining/names.ipynb #a586c9a6
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -17,9 +17,10 @@ from torch import Tensor
 from ..base.hardware import fast_precision
 from ..base.progress import progress_bar
 from ..datasets.split import Split
-from ..encoders.batches import Examples
+from ..encoders.examples import Examples
 from ..encoders.transformer import TransformerEncoder, pretrained
-from ..models.span import SpanConfig, SpanModel
+from ..models.span import SpanModel
+from ..models.span_config import SpanConfig
 from .lessons import Meaning, Unit
 from .wordnet import Sense, WordNet
 

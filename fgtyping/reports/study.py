@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_CURVES', 'study_report', 'ReportedStudy', 'run_study']
 
-# %% ../../nbs/reports/study.ipynb #aa6565c3
+# %% ../../nbs/reports/study.ipynb #ee6c0f24
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from ..datasets.loading import Dataset
 from ..experiments.results import Study
 from ..experiments.runs import Probe
 from ..experiments.study import Variant, plan_study
-from ..mention_model import ModelConfig
+from ..model_config import ModelConfig
 from . import figures
 from .document import Document
 from .scores import score_row, with_margin

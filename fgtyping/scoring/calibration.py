@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['Calibration', 'calibration_error']
 
-# %% ../../nbs/scoring/calibration.ipynb #087ae198
+# %% ../../nbs/scoring/calibration.ipynb #16e4a8f8
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
 from ..datasets.ontology import Ontology
 from ..metrics import Floats, Marks
 
-# %% ../../nbs/scoring/calibration.ipynb #f3086e80
+# %% ../../nbs/scoring/calibration.ipynb #5bcd470b
 def _log_odds(probabilities: Floats) -> Floats:
     odds: Floats = logit(probabilities.clip(1e-7, 1 - 1e-7))
     return odds
@@ -45,6 +44,7 @@ class Calibration(NamedTuple):
         cls, gold: Marks, probabilities: Floats, tree: Ontology, least: float = 0.25
     ) -> Self:
         """The best scale from `least` up, where the types of `tree` share a softmax."""
+        from scipy.optimize import minimize_scalar
 
         def loss(scale: float) -> float:
             odds = _log_odds(cls(scale).apply(probabilities, tree))

@@ -6,7 +6,7 @@
 __all__ = ['PART', 'CONVENTIONS', 'UNSEEN_SHARE', 'parts_read', 'most_specific', 'evidence_of', 'Anchor', 'anchored',
            'held_still']
 
-# %% ../../nbs/training/anchoring.ipynb #8f163683
+# %% ../../nbs/training/anchoring.ipynb #d20fadb8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from torch.nn import functional
 
 from ..datasets.ontology import Ontology
 from ..datasets.split import Split
-from ..encoders.batches import Examples, Rows
+from ..encoders.examples import Examples, Rows
 from ..metrics import Floats
 from ..models.network import Feed, Network
 from ..models.objectives import Objective, path_columns

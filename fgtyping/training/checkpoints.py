@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['INTERVAL', 'PATIENCE', 'TrainingState', 'Checkpoint']
 
-# %% ../../nbs/training/checkpoints.ipynb #006480ed
+# %% ../../nbs/training/checkpoints.ipynb #cb67b309
 import json
 import math
 import time
@@ -21,7 +21,7 @@ from ..base.destinations import remove, replacing
 from ..base.errors import InputError
 from ..base.folders import absolute
 from ..base.progress import announce, is_main_process
-from ..models.predictor import save_tensors
+from ..models.fitted import save_tensors
 
 # %% ../../nbs/training/checkpoints.ipynb #e7109383
 @dataclass

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['training_data', 'require_contrast', 'Job', 'prepare']
 
-# %% ../../nbs/training/job.ipynb #3ae5f27c
+# %% ../../nbs/training/job.ipynb #9582ccdf
 import hashlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -24,13 +24,13 @@ from ..datasets.loading import Dataset, load_dataset
 from ..datasets.ontology import Ontology, leaves
 from ..datasets.reading import Source
 from ..datasets.split import Split
-from ..encoders.batches import Examples, Rows
-from ..encoders.passages import weights_hash
+from ..encoders.examples import Examples, Rows
+from ..encoders.interface import weights_hash
 from ..metrics import Floats, score_marks
+from ..models.fitted import Fitted
 from ..models.general import general_weights
 from ..models.low_rank import low_rank
 from ..models.network import Feed, Network, feed_of
-from ..models.predictor import Fitted
 from ..models.recipe import Recipe
 from ..scoring.evaluation import LEAST_DEV, Evaluation, best_epoch
 from .anchoring import anchored, held_still

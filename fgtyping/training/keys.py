@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RESULTS_VERSION', 'own_modules', 'key_of']
 
-# %% ../../nbs/training/keys.ipynb #557c4410
+# %% ../../nbs/training/keys.ipynb #64cf2f66
 import ast
 import dis
 import inspect
@@ -27,7 +27,7 @@ import torch
 
 from ..base.files import short_hash
 from ..datasets.split import Split
-from ..encoders.passages import weights_hash
+from ..encoders.interface import weights_hash
 
 # %% ../../nbs/training/keys.ipynb #8b623e09
 RESULTS_VERSION = 2

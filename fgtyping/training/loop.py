@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LARGEST_GRADIENT', 'rate_factor', 'share_of', 'at_means', 'curve_point', 'run_epochs']
 
-# %% ../../nbs/training/loop.ipynb #95d94b47
+# %% ../../nbs/training/loop.ipynb #74b20f72
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ..base.errors import InputError
 from ..base.progress import progress_bar
-from ..encoders.batches import Rows
+from ..encoders.examples import Rows
 from ..metrics import Floats
 from ..models.network import Feed, Network
 from ..models.objectives import Sampler, Shares

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['finding_examples', 'capitalised_types']
 
-# %% ../../nbs/training/marking.ipynb #37c951b2
+# %% ../../nbs/training/marking.ipynb #31a5d716
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,7 @@ from ..datasets.ontology import Ontology
 from ..datasets.prose import sentences_in
 from ..datasets.sentences import Mention, Sentence, word_range
 from ..datasets.split import Split
-from ..encoders.batches import MAX_WORDS, Examples, Rows
+from ..encoders.examples import MAX_WORDS, Examples, Rows
 from ..encoders.passages import Marked
 
 # %% ../../nbs/training/marking.ipynb #23a67e22

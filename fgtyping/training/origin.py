@@ -6,7 +6,7 @@
 __all__ = ['SHARPNESS', 'NAMES_TRIED', 'Origin', 'origin_of', 'vector_sample', 'first_network', 'from_names', 'named_typer',
            'name_lift']
 
-# %% ../../nbs/training/origin.ipynb #32e46e89
+# %% ../../nbs/training/origin.ipynb #9faef126
 import zlib
 from collections.abc import Callable
 from copy import deepcopy
@@ -25,25 +25,26 @@ from ..datasets.ontology import Ontology, plain_name
 from ..datasets.sentences import Mention, from_text
 from ..datasets.split import Split
 from ..datasets.type_lists import read_ontology
-from ..encoders import DEFAULT_ENCODER, frozen_encoder, ready_to_tune, tunable_encoder
-from ..encoders.batches import Examples, Rows
-from ..encoders.passages import Encoder
+from ..encoders import DEFAULT_ENCODER
+from ..encoders.examples import Examples, Rows
+from ..encoders.interface import Encoder
+from ..encoders.loading import frozen_encoder, ready_to_tune, tunable_encoder
 from ..encoders.transformer import TransformerEncoder
+from ..models.fitted import Fitted, untrained_network
 from ..models.general import TYPES
 from ..models.network import Feed, Network
-from ..models.predictor import Fitted
-from ..models.recipe import FITTED_NUMBERS, MODELS, Recipe, model_name
+from ..models.recipe import FITTED_NUMBERS, Recipe, model_name, usual_settings
 from .options import Asked
 from .planning import Facts, choose_recipe, names_objective
 
-# %% ../../nbs/training/origin.ipynb #5b2dcba7
+# %% ../../nbs/training/origin.ipynb #78731cb3
 def _flat(settings: Asked) -> Asked:
     return settings | vars(settings["model"]) | {"model": type(settings["model"])}
 
 
 def _inherited(asked: Asked, start: Recipe) -> Asked:
     kept = {name: getattr(start, name) for name in ("model", "encoder", "layers", "fine_tune")}
-    model = MODELS.get(model_name(start.model), start.model)
+    model = usual_settings(start.model)
     has, usual = _flat(kept), _flat({"model": model, "encoder": DEFAULT_ENCODER, "layers": (-1,)})
     for name, value in _flat(asked).items():
         if name in has and value not in (has[name], usual.get(name)):
@@ -100,7 +101,7 @@ def origin_of(asked: Asked, device: torch.device, start: Fitted | None = None) -
         asked | {"model": model, "layers": encoder.averaged or None}, encoder, device, start
     )
 
-# %% ../../nbs/training/origin.ipynb #1019d9ad
+# %% ../../nbs/training/origin.ipynb #83e73caa
 def _learned_types(start: Fitted, tree: Ontology) -> tuple[list[int], Tensor]:
     """The columns of `tree` that `start` has a match for, and what it learned of each."""
     old = start.ontology
@@ -120,7 +121,7 @@ def _named_network(
     prior: Tensor,
     sample: Callable[[], Tensor] | None = None,
 ) -> Network[Any]:
-    network, start = recipe.network(tree, origin.encoder, prior, sample), origin.start
+    network, start = untrained_network(recipe, tree, origin.encoder, prior, sample), origin.start
     if start:
         of_types = "objective.", "finding.names"
         shared = {k: v for k, v in start.own_weights().items() if not k.startswith(of_types)}

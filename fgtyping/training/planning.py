@@ -9,7 +9,7 @@ __all__ = ['COMMON_SHARE', 'STRAYS', 'FEW_MENTIONS', 'FEW_DEV', 'TELLING_NAMES',
            'FINDING_EPOCHS', 'RANK', 'LOW_RANK_RATE', 'Facts', 'facts_of', 'decoding_for', 'names_objective', 'Scaled',
            'choose_recipe']
 
-# %% ../../nbs/training/planning.ipynb #adb13a48
+# %% ../../nbs/training/planning.ipynb #b2a2d89f
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -21,7 +21,7 @@ from ..datasets.noise import looks_distant, looks_partial
 from ..datasets.ontology import Ontology
 from ..datasets.prose import in_other_script
 from ..datasets.split import Split
-from ..mention_model import ModelConfig
+from ..model_config import ModelConfig
 from ..models.recipe import OBJECTIVES, Recipe, is_anchored
 from ..scoring.evaluation import LEAST_DEV
 from .options import Asked

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['READ_AT_ONCE', 'Shard', 'read_shard', 'has_room']
 
-# %% ../../nbs/training/shards.ipynb #23a6c52b
+# %% ../../nbs/training/shards.ipynb #91ac0678
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from ..base.hardware import fast_dtype
-from ..encoders.batches import Rows
+from ..encoders.examples import Rows
 from ..encoders.order import Shape
 from ..mention_model import WordInput
 from ..metrics import Floats

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['train_together']
 
-# %% ../../nbs/training/together.ipynb #37d9f2a2
+# %% ../../nbs/training/together.ipynb #ec5091d7
 from collections.abc import Iterator, Sequence
 from typing import cast
 
@@ -13,8 +13,8 @@ from torch import Tensor
 
 from ..datasets.split import Split
 from ..metrics import Floats
+from ..models.fitted import Fitted
 from ..models.network import Feed, WordNetwork
-from ..models.predictor import Fitted
 from .job import Job
 from .origin import vector_sample
 from .shards import Shard, has_room, read_shard

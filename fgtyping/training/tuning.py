@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['tuned_on_dev']
 
-# %% ../../nbs/training/tuning.ipynb #11d08c4d
+# %% ../../nbs/training/tuning.ipynb #db28c69d
 from dataclasses import replace
 
 from ..datasets.split import Split
 from ..metrics import Floats
-from ..models.predictor import Fitted
+from ..models.fitted import Fitted
 from ..scoring.calibration import Calibration
 from ..scoring.decoding import DECODERS
 from ..scoring.evaluation import Evaluation
