@@ -7,8 +7,9 @@ __all__ = ['app', 'Data', 'Saved', 'Out', 'File', 'Texts', 'Tool', 'TopK', 'MinS
            'Json', 'Epochs', 'Device', 'EncoderName', 'TrainData', 'DetectorName', 'Convention', 'download', 'inspect',
            'convert', 'train', 'tag', 'predict', 'audit', 'distill', 'export', 'evaluate', 'score', 'report', 'main']
 
-# %% ../nbs/cli.ipynb #e85b0cfd
+# %% ../nbs/cli.ipynb #6c2ded92
 import ast
+import gc
 import json
 import sys
 from collections.abc import Callable, Mapping
@@ -425,7 +426,7 @@ def export(
     EntityTyper.load(saved, device="cpu").export(out, int8=int8)
     _show(f"Saved in {out}.")
 
-# %% ../nbs/cli.ipynb #f3e2d79f
+# %% ../nbs/cli.ipynb #51723745
 @app.command()
 def evaluate(
     saved: Saved,
@@ -482,7 +483,9 @@ def score(
     from fgtyping.datasets.type_lists import read_ontology
     from fgtyping.scoring.matching import matched
 
-    split = split_to_score(gold, format=format, columns=columns, skip_invalid=skip_invalid)
+    split = split_to_score(
+        gold, words=False, format=format, columns=columns, skip_invalid=skip_invalid
+    )
     reader = Reader(skip_invalid=skip_invalid)
     types = matched(split, reader.sentences(predicted), str(predicted))
     reader.announce_skipped()
@@ -516,9 +519,10 @@ def report(
     always = {"train_data": train_data, "preset": preset, "quick": quick, "rerun": rerun}
     run_notebook(notebook, {**given, **always, "device": device})
 
-# %% ../nbs/cli.ipynb #61fbb4dc
+# %% ../nbs/cli.ipynb #b50b4a95
 def main(arguments: list[str] | None = None) -> None:
     """The `fgtyping` program."""
+    gc.set_threshold(100_000)  # reading makes millions of small objects, and no cycles
     try:
         app(arguments, prog_name="fgtyping")
     except (InputError, OSError) as error:

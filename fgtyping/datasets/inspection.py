@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['near_duplicates', 'inspect_files', 'inspect_sources', 'describe_inspection']
 
-# %% ../../nbs/datasets/inspection.ipynb #4afd70cd
+# %% ../../nbs/datasets/inspection.ipynb #13878258
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ..base.files import name_of
 from .cutting import without
@@ -40,13 +42,13 @@ def near_duplicates(types: Collection[str]) -> list[tuple[str, str]]:
             pairs.add(("".join(one), "".join(other)))
     return sorted(pairs)
 
-# %% ../../nbs/datasets/inspection.ipynb #97f93a7a
+# %% ../../nbs/datasets/inspection.ipynb #e622f5ba
 def inspect_files(
     files: Mapping[str, Path], ontology: Ontology | None = None, **reading: Any
 ) -> dict[str, Any]:
     """Counts and likely mistakes over `files`, which are given by the names to report."""
     read = {
-        name: read_split(path, **reading, skip_invalid=True, labelled=False)
+        name: read_split(path, **reading, words=False, skip_invalid=True, labelled=False)
         for name, path in files.items()
     }
     named = {name for split, _ in read.values() for name in split.types}
@@ -55,9 +57,8 @@ def inspect_files(
     parts = {}
     for name, (split, reader) in read.items():
         labels = split.mentions.field("types")
-        found = Counter(
-            t for types in labels.drop_null().to_pylist() for t in tree.with_ancestors(types)
-        )
+        marks = split.only(np.flatnonzero(labels.is_valid())).marks(tree)
+        found = +Counter(dict(zip(tree.types, marks.sum(0).tolist(), strict=True)))
         counts += found
         parts[name] = {
             "sentences": len(split),

@@ -242,8 +242,8 @@ def load_dataset(
     pa.default_memory_pool().release_unused()  # Arrow would keep the uncut table's memory
     return data
 
-# %% ../../nbs/datasets/loading.ipynb #7dd2af48
-def split_to_score(source: Source, **reading: Unpack[ReadOptions]) -> Split:
+# %% ../../nbs/datasets/loading.ipynb #81dcd1c5
+def split_to_score(source: Source, *, words: bool = True, **reading: Unpack[ReadOptions]) -> Split:
     """The mentions to score: all of `source`, or its test part if it has parts."""
     corpus = None
     if is_path(source):
@@ -253,7 +253,7 @@ def split_to_score(source: Source, **reading: Unpack[ReadOptions]) -> Split:
         source = source.test if isinstance(source, Dataset) else source.get("test")
         if source is None:
             raise InputError("The data has no test part. Pass its dev part, or another file.")
-    split, notes = _read_part("test", source, corpus, **reading)
+    split, notes = _read_part("test", source, corpus, words=words, **reading)
     for note in notes if corpus else ():
         announce(note)
     return split

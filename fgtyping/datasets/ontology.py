@@ -6,12 +6,12 @@
 __all__ = ['MAX_DEPTH', 'MAX_TYPES', 'MAX_NAME', 'lineage', 'with_ancestors', 'leaves', 'plain_name', 'clean_type',
            'require_few_types', 'Ontology']
 
-# %% ../../nbs/datasets/ontology.ipynb #676724bf
+# %% ../../nbs/datasets/ontology.ipynb #de3ae472
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,7 @@ def require_few_types(count: int) -> None:
     if count > MAX_TYPES:
         raise InputError(f"there are more than {MAX_TYPES:,} types, which is the limit")
 
-# %% ../../nbs/datasets/ontology.ipynb #def17933
+# %% ../../nbs/datasets/ontology.ipynb #2c19604c
 class Ontology:
     """A set of types, closed under ancestors, with each parent before its children."""
 
@@ -154,8 +154,9 @@ class Ontology:
         """A `[mention, type]` matrix of the given types and their ancestors."""
         columns: list[int] = []
         row_ends = [0]
+        of = cache(lambda types: sorted(self.index[name] for name in self.with_ancestors(types)))
         for types in type_sets:
-            columns += sorted(self.index[name] for name in self.with_ancestors(types))
+            columns += of(tuple(types))
             row_ends.append(len(columns))
         marks = np.ones(len(columns), dtype=bool)
         return csr_array((marks, columns, row_ends), shape=(len(row_ends) - 1, len(self)))

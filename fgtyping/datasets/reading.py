@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Source', 'WINDOW', 'is_frame', 'documents_in', 'paths_in', 'ReadOptions', 'Reader', 'merged', 'collect', 'read_split']
 
-# %% ../../nbs/datasets/reading.ipynb #bd24863f
+# %% ../../nbs/datasets/reading.ipynb #38c93238
 import hashlib
 from array import array
 from collections import Counter, OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -99,7 +99,7 @@ def _records_in(source: Source, raw: bool) -> Iterator[tuple[str, Any]]:
     records = ({"text": r} if raw and isinstance(r, str) else r for r in source)
     return ((f"record {number}", record) for number, record in enumerate(records, 1))
 
-# %% ../../nbs/datasets/reading.ipynb #d2b618fd
+# %% ../../nbs/datasets/reading.ipynb #2bbe7f04
 class ReadOptions(TypedDict, total=False):
     """How an input is read. Everything that reads one takes these."""
 
@@ -156,7 +156,7 @@ class Reader:
                 if row.single and self._blank and row.mentions and not usable:
                     continue
                 if self.skip_invalid or not self.skipped:
-                    yield row._replace(mentions=usable)
+                    yield row if usable == row.mentions else row._replace(mentions=usable)
             spans.require_whole_words()
         except RowError as error:
             raise error.of(name) from None
@@ -215,9 +215,12 @@ class Reader:
             if fault:
                 (self._blank if is_blank else self.skipped).append(f"{row.place}: {fault}")
             else:
-                yield found._replace(types=labels and self._types(labels))
+                types = labels and self._types(labels)
+                yield found if types == found.types else found._replace(types=types)
 
-    def _types(self, labels: Iterable[str]) -> list[str]:
+    def _types(self, labels: Sequence[str]) -> list[str]:
+        if self._labels.issuperset(labels) and not self.aliases:  # all are clean and known
+            return sorted(set(labels))
         types, used = set(), set()
         for name in map(clean_type, labels):
             for alias in self.aliases.keys() & lineage(name) if self.aliases else ():
@@ -253,8 +256,8 @@ def merged(rows: Iterable[Sentence]) -> Iterator[Sentence]:
             yield row
     yield from release(0)
 
-# %% ../../nbs/datasets/reading.ipynb #627bc314
-def collect(rows: Iterable[Sentence]) -> Split:
+# %% ../../nbs/datasets/reading.ipynb #7ff4129e
+def collect(rows: Iterable[Sentence], *, words: bool = True) -> Split:
     """The rows as a split, with each sentence once. A row a mention need not mark them all."""
     first_rows: dict[bytes, int] = {}
     homes = array("q")  # for each row, the first one with its text
@@ -268,7 +271,7 @@ def collect(rows: Iterable[Sentence]) -> Split:
             homes.append(home)
             yield sentence if home == row else Sentence("", sentence.mentions)
 
-    split = Split.from_sentences(sentences())
+    split = Split.from_sentences(sentences(), words=words)
     split = replace(split, marks_all=not first_rows)
     first_rows.clear()
     kept, owners = np.unique(np.array(homes, dtype=np.int64), return_inverse=True)
@@ -277,7 +280,7 @@ def collect(rows: Iterable[Sentence]) -> Split:
     return split.take(kept).with_mentions(split.mentions, owners[split.owners])
 
 
-def read_split(source: Source, **options: Any) -> tuple[Split, Reader]:
+def read_split(source: Source, *, words: bool = True, **options: Any) -> tuple[Split, Reader]:
     """The sentences of `source`, and the reader with its counts. `options` are the reader's."""
     reader = Reader(**options)
-    return replace(collect(reader.sentences(source)), ontology=reader.ontology), reader
+    return replace(collect(reader.sentences(source), words=words), ontology=reader.ontology), reader

@@ -70,12 +70,13 @@ def span_fault(content: str | Sequence[str], start: Any, end: Any) -> str | None
         return f"span ({first}, {last}) covers no text"
     return None
 
-# %% ../../nbs/datasets/sentences.ipynb #4e399838
+# %% ../../nbs/datasets/sentences.ipynb #79974b45
 UNSPACED = r"\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"  # CJK
 _RUN_ON = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
 _LETTERS = rf"(?:[^\W{UNSPACED}{_RUN_ON}]+|[\u0300-\u036f])++"  # with combining accents
 _WORD = re.compile(
-    rf"""-[LR][RSC]B- | `` | '' | \\[/*]
+    rf"""[a-z]++(?=\ )  # as most words are
+    | -[LR][RSC]B- | `` | '' | \\[/*]
     | [\u30a1-\u30fa\u30fc]+ | [a-z]+?(?=n['’]t\b) | n['’]t\b | ['’](?:s|re|ve|ll|d|m)\b
     | {_LETTERS}(?:[-.&/](?![LR][RSC]B-){_LETTERS}|,\d+)* | \S""",
     re.VERBOSE | re.IGNORECASE,

@@ -45,7 +45,7 @@ _SENTENCE = pa.struct(
 _Hashed = namedtuple("Mention", "start end types entity")  # type: ignore[name-match]  # stored studies hold its hash
 _CHUNK = 10_000  # rows converted to or from Python objects at a time
 
-# %% ../../nbs/datasets/split.ipynb #dc5e2030
+# %% ../../nbs/datasets/split.ipynb #72b84735
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
     """Sentences with mentions."""
@@ -57,11 +57,16 @@ class Split:
     marks_all: bool = False  # whether its format has a place for every mention of a text
 
     @classmethod
-    def from_sentences(cls, sentences: Iterable[Sentence], **origin: Any) -> Self:
-        """Collect `sentences`, in order. `origin` sets `distant` or `ontology`."""
+    def from_sentences(
+        cls, sentences: Iterable[Sentence], *, words: bool = True, **origin: Any
+    ) -> Self:
+        """Collect `sentences`, in order. `origin` sets `distant` or `ontology`.
+
+        Without `words` it is much quicker, and serves for counting and scoring but for no model.
+        """
         stream = (
             (s.text, s.word_starts, s.word_ends, [m[:4] for m in s.mentions], s.document)
-            for s in map(with_words, sentences)
+            for s in (map(with_words, sentences) if words else sentences)
         )
         chunks = [pa.array([], _SENTENCE)]
         while chunk := list(islice(stream, _CHUNK)):

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['TypeSets', 'FATES', 'matched', 'score_end_to_end']
 
-# %% ../../nbs/scoring/matching.ipynb #dc3b73c3
-from collections import defaultdict, deque
+# %% ../../nbs/scoring/matching.ipynb #ff96577f
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -14,32 +14,32 @@ import numpy as np
 from ..base.errors import InputError
 from ..datasets.formats.tables import LONG_TEXT, placed_cells
 from ..datasets.ontology import Ontology
-from ..datasets.sentences import Mention, Sentence
+from ..datasets.sentences import Sentence
 from ..datasets.split import Split
 from ..metrics import f1, scores_from, tally
 
-# %% ../../nbs/scoring/matching.ipynb #63ccb0d3
+# %% ../../nbs/scoring/matching.ipynb #912d2139
 def _shown(text: str, start: int, end: int) -> str:
     return f"{text[start:end]!r:.60} in {text[max(start - 30, 0) : end + 30]!r:.130}"
 
 
-def _key(text: str, mention: Mention) -> tuple[str, int, int]:
+def _key(text: str, start: int, end: int) -> tuple[str, int, int]:
     if len(text) <= LONG_TEXT:
-        return text, mention.start, mention.end
-    cells = placed_cells(text, mention.start, mention.end)  # all that a table keeps of it
+        return text, start, end
+    cells = placed_cells(text, start, end)  # all that a table keeps of it
     return cells["text"], cells["start"], cells["end"]
 
 
 def matched(gold: Split, predicted: Iterable[Sentence], name: str) -> list[Sequence[str]]:
     """The predicted types of each gold mention. `name` is the predictions' file."""
-    waiting: defaultdict[tuple[str, int, int], deque[tuple[str, Sequence[str]]]] = defaultdict(
-        deque
-    )
+    waiting: defaultdict[tuple[str, int, int], list[tuple[str, Sequence[str]]]] = defaultdict(list)
     for answer in predicted:
         for found in answer.mentions:
-            waiting[_key(answer.text, found)].append((answer.place, found.types or []))
-    keys = [_key(sentence.text, m) for sentence in gold for m in sentence.mentions]
-    types = [waiting[key].popleft()[1] if waiting[key] else None for key in keys]
+            waiting[_key(answer.text, *found[:2])].append((answer.place, found.types or []))
+    texts = gold.column("text").to_pylist()
+    edges = (gold.mentions.field(edge).to_numpy().tolist() for edge in ("start", "end"))
+    keys = list(map(_key, map(texts.__getitem__, gold.owners.tolist()), *edges))
+    types = [waiting[key].pop(0)[1] if waiting[key] else None for key in keys]
     if None in types:
         raise InputError(
             f"{name} has no prediction for {types.count(None):,} gold mention(s). The first is "

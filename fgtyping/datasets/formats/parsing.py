@@ -9,14 +9,13 @@ __all__ = ['Lines', 'Fields', 'Labelled', 'Columns', 'AS_NAMED', 'RowError', 'at
 # %% ../../../nbs/datasets/formats/parsing.ipynb #1a701b10
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any
 
 from ...base.errors import InputError, require_choice
 from ..sentences import Mention, Sentence
 
-# %% ../../../nbs/datasets/formats/parsing.ipynb #0aba71d0
+# %% ../../../nbs/datasets/formats/parsing.ipynb #d3cd7a5c
 Lines = Iterable[tuple[int, str]]
 Fields = Mapping[str, Any]  # a table's row or a JSON object
 Labelled = Iterable[Sentence]  # for a writer: each mention has types, and only its finest ones
@@ -31,13 +30,18 @@ class RowError(Exception):
         return InputError(f"{source}, {place}: {reason}. Mend it and try again.")
 
 
-@contextmanager
-def at(place: str) -> Iterator[None]:
-    """Report any `ValueError` as a fault of the row at `place`."""
-    try:
-        yield
-    except ValueError as error:
-        raise RowError(place, str(error)) from error
+class at:  # a generator would take three times as long, for each row of every file
+    """A context that reports any `ValueError` as a fault of the row at `place`."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ValueError):
+            raise RowError(self.place, str(error)) from error
 
 
 # Three digits after a point or a comma might be thousands.

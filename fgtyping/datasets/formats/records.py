@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Shape', 'SHAPES', 'read_records', 'json_values', 'read_json', 'record_of', 'json_line']
 
-# %% ../../../nbs/datasets/formats/records.ipynb #21f58ccd
+# %% ../../../nbs/datasets/formats/records.ipynb #291cd693
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, dropwhile
-from typing import Any
+from typing import Any, cast
 
 from .conll import tagged_mentions
 from .label_studio import flat_answer, is_flat_row, is_task, task_answers
@@ -31,7 +31,7 @@ from .spans import gliner_record, has_spans, spans_record
 from .tables import mention_row, names_mentions, names_only_text, text_row
 from ..sentences import Mention, Sentence, from_tokens
 
-# %% ../../../nbs/datasets/formats/records.ipynb #3066282b
+# %% ../../../nbs/datasets/formats/records.ipynb #f39dd358
 def _object(value: object) -> Fields:
     if not isinstance(value, dict | Mapping):  # a dict is told much sooner
         raise ValueError(f"expected a JSON object, found {value!r:.40}")
@@ -64,6 +64,10 @@ def _found(record: Fields, span: tuple[Any, Any], types_key: str, *used: str) ->
 
 
 def _with_offsets(record: Fields, types_key: str, *used: str) -> Mention:
+    start, end, types = cast(Any, map(record.get, ("start", "end", types_key)))
+    is_plain = len(record) == 3 and type(start) is type(end) is int and type(types) is list
+    if is_plain and set(map(type, types)) <= {str}:
+        return Mention(start, end, types)  # as nearly all are
     span = offset(_field(record, "start")), offset(_field(record, "end"))
     return _found(record, span, types_key, "start", "end", *used)._replace(quoted=quotation(record))
 
@@ -189,16 +193,16 @@ def read_records(
             sentences = [found] if isinstance(found, Sentence) else list(found)
         yield from sentences
 
-# %% ../../../nbs/datasets/formats/records.ipynb #6bd7b972
-_SPACE = re.compile(r"\s*")
+# %% ../../../nbs/datasets/formats/records.ipynb #784e80eb
+_SPACE, _DECODER = re.compile(r"\s*"), json.JSONDecoder()
 
 
 def json_values(first_line: int, text: str) -> Iterator[Any]:
     """Each JSON value in `text`, which starts on this line of its file."""
-    decoder, end = json.JSONDecoder(), 0
+    end = 0
     try:
         while (space := _SPACE.match(text, end)) and space.end() < len(text):
-            value, end = decoder.raw_decode(text, space.end())
+            value, end = _DECODER.raw_decode(text, space.end())
             yield value
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}"
