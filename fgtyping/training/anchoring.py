@@ -6,7 +6,7 @@
 __all__ = ['PART', 'CONVENTIONS', 'UNSEEN_SHARE', 'parts_read', 'most_specific', 'evidence_of', 'Anchor', 'anchored',
            'held_still']
 
-# %% ../../nbs/training/anchoring.ipynb #d20fadb8
+# %% ../../nbs/training/anchoring.ipynb #c1610eb6
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ from ..metrics import Floats
 from ..models.network import Feed, Network
 from ..models.objectives import Objective, path_columns
 from .probing import Probe, Pull
-from .trust import Evidence, Verdicts, verdicts_on
+from .trust import JUDGING, Evidence, Verdicts, verdicts_on
 
 # %% ../../nbs/training/anchoring.ipynb #3297d9f4
 PART = 20_000  # mentions
@@ -62,7 +62,7 @@ def _blended(verdicts: Verdicts, unseen: Tensor) -> Tensor:
     unseen = unseen.lerp(unseen * (UNSEEN_SHARE / unseen.sum(1, True)).clamp(max=1), right)
     return verdicts.informed * (1 - unseen.sum(1, True)) + unseen
 
-# %% ../../nbs/training/anchoring.ipynb #626739ab
+# %% ../../nbs/training/anchoring.ipynb #a4fb3a41
 class Anchor(NamedTuple):
     """What the untrained network makes of the training data."""
 
@@ -83,7 +83,9 @@ def _under_softmax(
 ) -> _Part:
     probe = Probe(evidence.states, path_columns(tree), seen[:-1])
     verdicts = verdicts_on(evidence, probe, doubts=doubts)
-    weight, bias = probe.fit(evidence.losses, verdicts.weights * verdicts.right, CONVENTIONS)
+    share = evidence.telling
+    pull = Pull(*(a ** (1 - share) * b**share for a, b in zip(JUDGING, CONVENTIONS, strict=True)))
+    weight, bias = probe.fit(evidence.losses, verdicts.weights * verdicts.right, pull)
     if not seen[-1]:  # no label says how high the seen types stand, so they stand as they did
         after = evidence.changed(evidence.states @ weight.T + bias)
         bias += (evidence.logits.logsumexp(1) - after.logsumexp(1)).mean()
