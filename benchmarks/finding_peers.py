@@ -35,6 +35,7 @@ def main() -> None:
     parser.add_argument("tool", choices=SCHEDULES)
     parser.add_argument("corpora", nargs="*", default=[*CROSSNER, "bionlp13cg", "multiconer-en"])
     parser.add_argument("--peers", default=".venv-peers/bin/python", help="the peers' Python")
+    parser.add_argument("--epochs", type=int)
     arguments = parser.parse_args()
     for corpus in arguments.corpora:
         train, test = parts(corpus)
@@ -44,11 +45,11 @@ def main() -> None:
         words = [len(row["tokens"]) for row in rows]
         lengths = {
             "entity_max_length": min(int(np.quantile(widths, 0.98)), WIDEST),
-            "model_max_length": int(1.5 * np.quantile(words, 0.99)) + 8,
+            "model_max_length": int(0.75 * np.quantile(words, 0.99)) * 2 + 8,  # it must be even
             "marker_max_length": 128 if np.median(words) > 20 else 64,
         }
         job = {"tool": arguments.tool, "encoder": DEFAULT_ENCODER, "train": rows, "test": texts}
-        job |= {"epochs": epochs, "batch": batch, "lengths": lengths}
+        job |= {"epochs": arguments.epochs or epochs, "batch": batch, "lengths": lengths}
         job["bf16"] = fast_dtype(torch.device("cpu")) == torch.bfloat16
         result = run(job, arguments.peers, "taggers.py")
         found = (

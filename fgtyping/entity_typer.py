@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from fgtyping.training.checkpoints import Checkpoint
     from fgtyping.training.job import Job
 
-# %% ../nbs/entity_typer.ipynb #4d7c8a95
+# %% ../nbs/entity_typer.ipynb #b28ed064
 class EntityTyper(Estimator):
     """Assigns types to mentions.
 
@@ -338,6 +338,7 @@ class EntityTyper(Estimator):
         cls, source: str | PathLike[str], *, device: str = "auto", model: ModelConfig | None = None
     ) -> Self:
         """A saved typer, from its folder or its Hugging Face repository's name."""
+        cls(device=device)  # refuses a device that cannot be used
         return cls.around(restore(source, device, model), device)
 
     @classmethod

@@ -148,3 +148,11 @@ def test_a_low_rank_typer_is_stored_like_any_other(sample, tiny, tmp_path):
 def test_rank_and_doubts_are_refused_where_they_cannot_work(sample, tiny, options, message):
     with pytest.raises(InputError, match=message):
         EntityTyper(encoder=tiny["roberta"], **options).plan(sample.dev)
+
+
+def test_many_types_with_no_example_do_not_crowd_out_the_labelled_ones():
+    kinds = ["town", "capital", "metropolis", "municipality", "port", "settlement", "village"]
+    tree, train = ["city", "place", "person", *kinds], rows(PLACES[:9], "city|place")
+    typer = EntityTyper(ontology=tree, decoding="threshold", epochs=1, progress=False, device="cpu")
+    [found] = typer.fit(train + rows(PEOPLE[:9], "person")).predict(rows(["Seoul"], []))
+    assert found.types == ["city", "place"]

@@ -173,7 +173,7 @@ def _read(
     dev, test = splits.get("dev", data.dev), splits.get("test")
     return replace(data, train=train, dev=dev, test=test, ontology=tree, notes=(*notes,))
 
-# %% ../../nbs/datasets/loading.ipynb #99a54de9
+# %% ../../nbs/datasets/loading.ipynb #e8345bcc
 def separated(data: Dataset) -> Dataset:
     """`data` with no dev or test sentence in training."""
     for role, part in (("dev", data.dev), ("test", data.test)):
@@ -202,7 +202,7 @@ def _with_unknown_types(data: Dataset) -> Dataset:
     count = sum(not unknown.isdisjoint(with_ancestors(types)) for types in data.test.type_sets())
     return data.noting(
         f"{len(unknown):,} test type(s), on {count:,} mention(s), do not occur in training. "
-        "They stay in the gold sets and count as misses."
+        "They stay in the gold sets and count as misses, unless the typer is given their names."
     )
 
 

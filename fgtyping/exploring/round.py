@@ -25,7 +25,7 @@ from ..datasets.split import Split
 from ..entity_typer import EntityTyper
 from ..inference.inputs import sentences_of
 
-# %% ../../nbs/exploring/round.ipynb #144d0343
+# %% ../../nbs/exploring/round.ipynb #a6591583
 BATCH = 10  # texts that are suggested at a time
 HELD_OUT = 5  # one text in so many is kept for the curve
 
@@ -153,6 +153,7 @@ class Round:
         options: dict[str, Any] = first.get_params() | {
             "ontology": first.predictor.ontology,
             "progress": False,
+            "doubts": False,  # a correction is meant to differ from what the typer expects
         }
         is_raw = any(record["mentions"] is None for record in self._texts)
         if not is_raw:  # the given mentions may not be all that there are
