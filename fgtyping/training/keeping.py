@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['LEAST_KEPT', 'BY_DISTRUST', 'BY_UNSEEN', 'TRIED', 'kept_for_trust', 'kept_for_unseen', 'Change']
 
-# %% ../../nbs/training/keeping.ipynb #5b0c04f3
+# %% ../../nbs/training/keeping.ipynb #e62dd2db
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from torch import nn
 
-from ..datasets.ontology import Ontology, leaves
+from ..datasets.ontology import Ontology
 from ..scoring.evaluation import by_merit
 
-# %% ../../nbs/training/keeping.ipynb #af4e01e9
+# %% ../../nbs/training/keeping.ipynb #39468661
 LEAST_KEPT = 0.2
-BY_DISTRUST, BY_UNSEEN = 2.5, 4  # chosen on the dev sets of `benchmarks/trust.py`
+BY_DISTRUST, BY_UNSEEN = 2.5, 4  # rough fits to CrossNER's, Few-NERD's and OntoNotes's dev sets
 TRIED = (1, 0.7, 0.4)  # on dev, as parts of the most that may be kept
 
 
@@ -27,7 +27,7 @@ def kept_for_trust(trust: float) -> float:
 
 def kept_for_unseen(tree: Ontology, labelled: Sequence[str]) -> float:
     """The most that is kept, when only these types of `tree` have examples."""
-    unseen = np.isin(leaves(tree.types), labelled, invert=True).mean()
+    unseen = np.isin(tree.finest(tree.types), labelled, invert=True).mean()
     return float(1 / (1 + BY_UNSEEN * unseen**0.5))
 
 # %% ../../nbs/training/keeping.ipynb #5ad08bb6
